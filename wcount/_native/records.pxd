@@ -1,0 +1,81 @@
+# The encoding of a record, which runs and blocks of rows share:
+#
+#   key length (varint), key, value (varint), then by layout:
+#     COUNTS  nothing; the value is the count
+#     DOCS    a varint: documents << 2 | IN_FIRST_DOC | IN_LAST_DOC
+#     BLOBS   `value` bytes
+#
+# A varint is little-endian base 128. A block is whole records, one after the other.
+
+from libc.stdint cimport uint8_t, uint64_t
+from libc.string cimport memcpy
+
+cdef enum:
+    COUNTS = 0
+    DOCS = 1
+    BLOBS = 2
+
+cdef enum:
+    IN_FIRST_DOC = 1
+    IN_LAST_DOC = 2
+    RECORD_OVERHEAD = 30  # three varints at their longest
+
+cdef struct Record:
+    const uint8_t* key
+    size_t length
+    uint64_t value
+    uint64_t docs  # with its two flags
+
+
+cdef inline uint8_t* put_varint(uint8_t* out, uint64_t value) noexcept nogil:
+    while value >= 128:
+        out[0] = <uint8_t>(value | 128)
+        value >>= 7
+        out += 1
+    out[0] = <uint8_t>value
+    return out + 1
+
+
+cdef inline const uint8_t* get_varint(
+    const uint8_t* at, const uint8_t* end, uint64_t* value
+) noexcept nogil:
+    """Return the position after the varint, or NULL if it does not end in time."""
+    cdef int shift = 0
+    if at < end and at[0] < 128:
+        value[0] = at[0]
+        return at + 1
+    value[0] = 0
+    while at < end and shift < 64:
+        value[0] |= <uint64_t>(at[0] & 127) << shift
+        if at[0] < 128:
+            return at + 1
+        at += 1
+        shift += 7
+    return NULL
+
+
+cdef inline const uint8_t* get_record(
+    const uint8_t* at, const uint8_t* end, int layout, Record* record
+) noexcept nogil:
+    """Return the position after the record, or NULL if it is malformed."""
+    cdef uint64_t length
+    at = get_varint(at, end, &length)
+    if at == NULL or length > <uint64_t>(end - at):
+        return NULL
+    record.key = at
+    record.length = length
+    record.docs = 0
+    at = get_varint(at + length, end, &record.value)
+    if at == NULL or layout == COUNTS:
+        return at
+    if layout == DOCS:
+        return get_varint(at, end, &record.docs)
+    return at + record.value if record.value <= <uint64_t>(end - at) else NULL
+
+
+cdef inline uint8_t* put_record(uint8_t* out, int layout, const Record* record) noexcept nogil:
+    """Write all but a blob's bytes, in at most `length + RECORD_OVERHEAD` bytes."""
+    out = put_varint(out, record.length)
+    memcpy(out, record.key, record.length)
+    out = put_varint(out + record.length, record.value)
+    return put_varint(out, record.docs) if layout == DOCS else out

@@ -1,0 +1,54 @@
+"""The one family of exceptions that wcount raises."""
+
+from importlib import import_module
+from typing import Any
+
+
+class WcountError(Exception):
+    """A run failed. The message is one line that names the file and the cause."""
+
+
+class UsageError(WcountError, ValueError):
+    """An option has a wrong value, or two options do not go together."""
+
+
+class InputError(WcountError):
+    """An input cannot be read, or not to its end."""
+
+    def __init__(self, path: str, reason: str) -> None:
+        super().__init__(path, reason)
+        self.path = path
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.reason}"
+
+
+class StorageError(WcountError):
+    """The output, the temporary directory or the cache is unusable, full or damaged."""
+
+
+class WorkerError(WcountError):
+    """Workers died or could not be reached."""
+
+
+class JobError(WcountError):
+    """A user's mapper, combiner, partitioner or reducer failed."""
+
+
+class WcountWarning(UserWarning):
+    """The counts are done, but something in the input deserves a look."""
+
+
+def cause_of(error: BaseException) -> str:
+    """The part of an exception worth showing, without an errno or a repeated path."""
+    return getattr(error, "strerror", None) or str(error) or type(error).__name__
+
+
+def require(module: str, extra: str) -> Any:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        command = f'pip install ".[{extra}]"'
+        raise WcountError(f"this needs {module}: run {command} in wcount's folder") from error

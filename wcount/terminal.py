@@ -1,0 +1,28 @@
+"""Make users' text safe to show."""
+
+
+def printable(text: str) -> str:
+    """Escape control and direction characters, and the stray bytes of a file name."""
+    if text.isprintable():
+        return text
+    return "".join(map(_escaped, text))
+
+
+def _escaped(character: str) -> str:
+    code = ord(character)
+    if 0xDC80 <= code <= 0xDCFF:
+        return f"\\x{code - 0xDC00:02x}"
+    is_control = code < 0x20 or 0x7F <= code <= 0x9F
+    steers_layout = 0x2028 <= code <= 0x202E or 0x2066 <= code <= 0x2069
+    if is_control or steers_layout or 0xD800 <= code <= 0xDFFF:
+        return character.encode("unicode_escape").decode()
+    return character
+
+
+def format_size(size: float) -> str:
+    """A number of bytes in decimal units, such as 1.5 GB."""
+    for unit in ("B", "kB", "MB", "GB"):
+        if size < 999.5:
+            return f"{size:.3g} {unit}"
+        size /= 1000
+    return f"{size:,.1f} TB"
