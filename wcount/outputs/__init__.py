@@ -1,0 +1,37 @@
+"""Write blocks of rows as a list, in any format, to a file that is whole or absent."""
+
+from collections.abc import Iterable
+from typing import Any, BinaryIO
+
+from wcount.outputs.atomic import open_output
+from wcount.outputs.formats import FORMATS, TEXT_FORMATS, Shape, choose_format
+from wcount.outputs.text import closing, encode, opening
+
+__all__ = [
+    "FORMATS",
+    "TEXT_FORMATS",
+    "Shape",
+    "choose_format",
+    "closing",
+    "encode",
+    "open_output",
+    "opening",
+    "write_list",
+]
+
+
+def write_list(out: BinaryIO, blocks: Iterable[bytes], shape: Shape, stats: dict[str, Any]) -> None:
+    """Stream a whole list."""
+    if shape.format == "table":
+        from wcount.outputs.table import write_table
+
+        write_table(out, blocks, shape, stats)
+    elif shape.format == "parquet":
+        from wcount.outputs.parquet import write_parquet
+
+        write_parquet(out, blocks, shape, stats)
+    else:
+        out.write(opening(shape, stats))
+        for piece in encode(blocks, shape, first=True):
+            out.write(piece)
+        out.write(closing(shape, stats))
