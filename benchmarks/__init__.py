@@ -1,0 +1,1 @@
+"""wcount's benchmarks. Run `python -m benchmarks --help`."""
