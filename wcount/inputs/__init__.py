@@ -1,0 +1,24 @@
+"""Find, open, unpack and decode what is counted."""
+
+from wcount.inputs.names import is_records
+from wcount.inputs.notes import Notes
+from wcount.inputs.pieces import Chunk, Cutter, Part, Source, Split
+from wcount.inputs.planning import access, extra_memory
+from wcount.inputs.reader import Reader
+from wcount.inputs.unpacking import open_text
+from wcount.inputs.walk import find
+
+__all__ = [
+    "Chunk",
+    "Cutter",
+    "Notes",
+    "Part",
+    "Reader",
+    "Source",
+    "Split",
+    "access",
+    "extra_memory",
+    "find",
+    "is_records",
+    "open_text",
+]

@@ -1,0 +1,180 @@
+"""The members of tar and zip archives, streamed."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, NamedTuple
+
+from wcount.errors import InputError, cause_of
+from wcount.inputs.compression import decompress
+from wcount.inputs.files import OpenSource
+from wcount.inputs.pieces import Blocks
+
+LARGEST_TAR_HEADER = 16 << 20
+_ZIP_METHODS = {8: "deflate", 12: "bzip2", 14: "lzma", 93: "zstd", 95: "xz"}
+_LOCAL_HEADER_SIZE = 30
+
+
+class Member(NamedTuple):
+    name: str
+    blocks: Blocks | None
+    passed_over: str = ""  # why there are no blocks
+
+
+class _ForwardFile:
+    """Blocks as the file that tarfile needs, which is several times faster than its stream mode."""
+
+    def __init__(self, name: str, blocks: Blocks) -> None:
+        self._name = name
+        self._blocks = blocks
+        self._block = memoryview(b"")
+        self._position = 0
+
+    def tell(self) -> int:
+        return self._position
+
+    def seek(self, position: int) -> None:
+        if position < self._position:
+            raise InputError(self._name, "damaged tar archive (members overlap)")
+        for _ in self.take(position - self._position):
+            pass
+
+    def seekable(self) -> bool:
+        return True
+
+    def read(self, size: int) -> bytes:
+        if not 0 <= size <= LARGEST_TAR_HEADER:
+            raise InputError(self._name, "a tar header is larger than the limit of 16 MiB")
+        return b"".join(map(bytes, self.take(size)))
+
+    def take(self, size: int) -> Blocks:
+        while size:
+            while not self._block:
+                block = next(self._blocks, None)
+                if block is None:
+                    return
+                self._block = memoryview(block)
+            piece, self._block = self._block[:size], self._block[size:]
+            size -= len(piece)
+            self._position += len(piece)
+            yield piece
+
+
+def tar_members(name: str, blocks: Blocks, block_size: int) -> Iterator[Member]:
+    import tarfile
+
+    file: Any = _ForwardFile(name, blocks)
+    cut_short = InputError(name, "the tar archive is cut short")
+    at_end_marker = False
+
+    class StrictHeader(tarfile.TarInfo):
+        """tarfile would take a damaged or missing header for the end of the archive."""
+
+        @classmethod
+        def fromtarfile(cls, archive: tarfile.TarFile) -> Any:
+            nonlocal at_end_marker
+            try:
+                header = super().fromtarfile(archive)
+            except tarfile.HeaderError as error:
+                problem = type(error).__name__
+                if problem == "EOFHeaderError":
+                    at_end_marker = True
+                elif problem == "InvalidHeaderError":
+                    raise tarfile.ReadError(str(error)) from error
+                elif problem == "TruncatedHeaderError" or not at_end_marker:
+                    raise cut_short from error
+                raise
+            at_end_marker = False
+            return header
+
+    def content(header: tarfile.TarInfo) -> Blocks:
+        if header.issparse():
+            sparse: Any = archive.extractfile(header)
+            try:
+                yield from iter(lambda: sparse.read(min(block_size, 1 << 20)), b"")
+            except tarfile.TarError as error:
+                raise cut_short from error
+        else:
+            yield from file.take(header.size)
+            if file.tell() != header.offset_data + header.size:
+                raise cut_short
+
+    try:
+        # Reading past end markers finds concatenated archives, and the compressor's checksum.
+        archive = tarfile.TarFile(fileobj=file, tarinfo=StrictHeader, ignore_zeros=True)
+        while (header := archive.next()) is not None:
+            archive.members.clear()  # type: ignore[attr-defined]  # or it keeps every header
+            if header.isreg() and header.size >= 0:
+                yield Member(header.name, content(header))
+            elif header.issym() or header.islnk():
+                yield Member(header.name, None, "archived link")
+            elif not header.isdir():
+                yield Member(header.name, None, "special")
+    except (tarfile.TarError, ValueError, IndexError, RecursionError) as error:
+        raise InputError(name, f"damaged tar archive ({cause_of(error)})") from error
+
+
+def zip_members(
+    name: str, opened: OpenSource, block_size: int, start: int = 0, end: int = -1
+) -> Iterator[Member]:
+    """The members that begin between `start` and `end`."""
+    import stat
+    import zipfile
+
+    try:
+        entries = zipfile.ZipFile(opened.file).infolist()
+    except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError) as error:
+        raise InputError(name, f"damaged or incomplete zip archive ({cause_of(error)})") from error
+    entries.sort(key=lambda entry: entry.header_offset)
+    free = 0
+    for entry in entries:
+        # Overlapping members would count the same text again and again.
+        if entry.header_offset < free or entry.header_offset >= opened.source.size:
+            raise InputError(name, "damaged zip archive (members overlap or lie outside it)")
+        free = entry.header_offset + _LOCAL_HEADER_SIZE + entry.compress_size
+        if entry.header_offset < start or 0 <= end <= entry.header_offset:
+            continue
+        member = entry.filename.replace("\\", "/")
+        if stat.S_ISLNK(entry.external_attr >> 16):
+            yield Member(member, None, "archived link")
+        elif not member.endswith("/"):
+            full_name = member_name(name, member)
+            yield Member(member, _zip_content(full_name, opened, entry, block_size))
+
+
+def member_name(archive: str, member: str) -> str:
+    return f"{archive}/{member.removeprefix('./').lstrip('/')}"
+
+
+def _zip_content(name: str, opened: OpenSource, entry: Any, block_size: int) -> Blocks:
+    """zipfile's own reader is slower, and unpacks bzip2 and LZMA without a bound on memory."""
+    from isal.isal_zlib import crc32
+
+    if entry.flag_bits & 1:
+        raise InputError(name, "encrypted; unpack the archive first")
+    header = opened.read_at(entry.header_offset, _LOCAL_HEADER_SIZE)
+    if not header.startswith(b"PK\3\4"):
+        raise InputError(name, "damaged zip member (no header)")
+    start = entry.header_offset + _LOCAL_HEADER_SIZE
+    start += int.from_bytes(header[26:28], "little") + int.from_bytes(header[28:30], "little")
+    end = start + entry.compress_size
+    method = _ZIP_METHODS.get(entry.compress_type)
+    if entry.compress_type and not method:
+        reason = f"zip method {entry.compress_type} is not supported; unpack the archive first"
+        raise InputError(name, reason)
+    preamble = b""
+    if method == "lzma":
+        # Rewrite zip's header as that of a .lzma file: five bytes of properties and the size.
+        has_end_marker = entry.flag_bits & 2
+        size = b"\xff" * 8 if has_end_marker else entry.file_size.to_bytes(8, "little")
+        preamble, start = opened.read_at(start + 4, 5) + size, start + 9
+    pieces = (opened.read_at(at, min(block_size, end - at)) for at in range(start, end, block_size))
+    blocks: Blocks = chain([preamble], iter(lambda: next(pieces, b""), b""))
+    if method and entry.compress_size:
+        blocks = decompress(name, method, blocks, block_size)
+    checksum = length = 0
+    for block in blocks:
+        checksum = crc32(block, checksum)
+        length += len(block)
+        yield block
+    if (checksum, length) != (entry.CRC, entry.file_size):
+        raise InputError(name, "damaged zip member (wrong checksum)")

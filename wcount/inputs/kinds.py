@@ -1,0 +1,85 @@
+"""Decide from a file's first block and its name what it is."""
+
+import re
+from typing import NamedTuple
+
+from wcount.inputs.decoding import MARKS, TextStart, codec_name
+from wcount.inputs.names import COMPRESSIONS, TAR, format_of, suffix_of, unpacked_name
+from wcount.settings import Settings
+
+_ZIP = (b"PK\3\4", b"PK\5\6")
+_PARQUET = b"PAR1\x15"
+_SIGNATURES = {
+    "gzip": (b"\x1f\x8b",),
+    "bzip2": (b"BZh",),
+    "xz": (b"\xfd7zXZ",),
+    # The second is the skippable frame with which parallel compressors begin.
+    "zstd": (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"),
+    "zip": _ZIP,
+}
+COMPRESSED = ("gzip", "bzip2", "xz", "zstd")
+# A file that starts with none of these, has no NUL and no telling name, is plain text.
+TELLING_STARTS = (*sum(_SIGNATURES.values(), ()), *MARKS, _PARQUET, b"%PDF-")
+
+
+class Kind(NamedTuple):
+    """`form` is a compression, tar, zip, parquet, jsonl, text, binary or damaged."""
+
+    form: str
+    start: TextStart | None = None  # for text and jsonl
+    reason: str = ""  # for binary and damaged
+    concern: str | None = None  # a cause for a warning
+
+
+def identify(name: str, head: bytes, settings: Settings, outer: str = "") -> Kind:
+    """`outer` is the compression that has just been undone, if any."""
+    suffix = suffix_of(name)
+    promised = None if outer else COMPRESSIONS.get(suffix)
+    if unpacked_name(name).endswith(".zip"):
+        promised = promised or "zip"
+    if head[257:265].startswith((b"ustar\0", b"ustar  \0")):
+        return Kind("tar")
+    for form, signatures in _SIGNATURES.items():
+        if form == promised and head and any(s.startswith(head[: len(s)]) for s in signatures):
+            return Kind(form)
+        if head.startswith(signatures):
+            if form == "zip":
+                return _zip_of_another_name(name, head)
+            # Text may begin with the three letters of bzip2, but not with all of this.
+            if form != "bzip2" or re.match(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", head):
+                return Kind(form)
+    if head and unpacked_name(name).endswith(TAR) and (b"\0" in head or not promised):
+        return Kind("damaged", reason=f"not {promised} data") if promised else Kind("tar")
+    format = format_of(name, settings)
+    if head and (format == "parquet" or (head.startswith(_PARQUET) and not settings.input_format)):
+        return Kind("parquet")
+
+    start = TextStart(head, codec_name(settings.encoding))
+    if promised and (not start.is_valid or "\0" in start.text):
+        return Kind("damaged", reason=f"not {promised} data, or its start is damaged")
+    if re.match(rb"%PDF-\d\.\d *[\r\n%]", head):
+        return Kind("binary", reason="a PDF is binary, not text; extract its text first")
+    if start.is_binary():
+        # Records are never passed over: their name says that they are meant to be counted.
+        form = "damaged" if format == "jsonl" and not settings.input_format else "binary"
+        return Kind(form, reason="a binary file, not text; if it is text, give its --encoding")
+    concern = None
+    if promised:
+        concern = "misnamed"
+    elif format == "text" and not settings.input_format and _looks_like_records(name, start.text):
+        concern = "json" if f'"{settings.field.partition(".")[0]}"' in start.text else None
+    return Kind("jsonl" if format == "jsonl" else "text", start, concern=concern)
+
+
+def _zip_of_another_name(name: str, head: bytes) -> Kind:
+    """Documents, e-books and programs are zips too, but their members are not their text."""
+    is_document = head[30:38] == b"mimetype" or re.search(rb"\[Content_Types]\.xml|_rels/", head)
+    if is_document or suffix_of(unpacked_name(name)):
+        reason = "a binary file, not text; extract its text first, or name it .zip if it is one"
+        return Kind("binary", reason=reason)
+    return Kind("zip")
+
+
+def _looks_like_records(name: str, text: str) -> bool:
+    """For a hint only: standard input or a .json file with an object begun on its first line."""
+    return (name == "-" or suffix_of(name) == ".json") and text.startswith('{"')

@@ -1,0 +1,126 @@
+"""What reading met, gathered from every task and told once."""
+
+from collections.abc import Collection, Iterable
+
+from wcount.errors import InputError
+from wcount.settings import Settings
+from wcount.terminal import printable
+
+NAMES_KEPT = 100
+NAMES_SHOWN = 5
+
+_CONCERNS = {
+    "encoding": "invalid text or NUL bytes in {}; give --encoding if the text is not UTF-8",
+    "misnamed": "the name says compressed or archived, but the content is plain or empty: {}",
+    "json": "read as plain text, keys and all: {}; for JSON Lines give --input-format jsonl",
+    "output": "not counted, because this run writes to it: {}",
+}
+_PASSED_OVER = {
+    "binary": "binary (UTF-16 text without a byte-order mark needs --encoding)",
+    "special": "special (devices, FIFOs, sockets)",
+    "symbolic link": "symbolic links (--follow reads them)",
+    "broken link": "broken links",
+    "archived link": "links inside archives",
+    "own output": "wcount's own",
+    "hidden": "hidden (--hidden reads them)",
+    "excluded": "left out by --include or --exclude",
+}
+# Passing over these is what the user asked for, so it is no cause for a warning.
+_EXPECTED = {"own output", "hidden", "excluded"}
+
+
+class Notes:
+    """Tallies and names from one task, or from a whole run."""
+
+    def __init__(self) -> None:
+        self.files = 0
+        self.bytes = 0
+        self.skipped: list[tuple[str, str]] = []
+        self.passed_over: dict[str, int] = {}
+        self.changed: list[str] = []
+        self.concerns: dict[str, set[str]] = {}
+        self.records = 0
+        self.null_records = 0
+        self.fieldless_records = 0
+        self.other_fields: set[str] = set()
+        self.fieldless_files: set[str] = set()
+
+    def update(self, other: "Notes") -> None:
+        """Add the notes of another task."""
+        self.files += other.files
+        self.bytes += other.bytes
+        self.skipped += other.skipped
+        for reason, count in other.passed_over.items():
+            self.pass_over(reason, count)
+        if other.changed:
+            self.changed = list(dict.fromkeys(self.changed + other.changed))
+        for concern, names in other.concerns.items():
+            _keep(self.concerns.setdefault(concern, set()), names)
+        self.records += other.records
+        self.null_records += other.null_records
+        self.fieldless_records += other.fieldless_records
+        _keep(self.other_fields, other.other_fields)
+        _keep(self.fieldless_files, other.fieldless_files)
+
+    def pass_over(self, reason: str, count: int = 1) -> None:
+        self.passed_over[reason] = self.passed_over.get(reason, 0) + count
+
+    def flag(self, concern: str, name: str) -> None:
+        _keep(self.concerns.setdefault(concern, set()), (name,))
+
+    def suspect(self, name: str) -> None:
+        """Note that a file holds invalid UTF-8 or NUL bytes."""
+        self.flag("encoding", name)
+
+    def lacks_field(self, name: str, fields: Iterable[str], records: int = 1) -> None:
+        """Note records that have `fields` but not the one that is counted."""
+        self.fieldless_records += records
+        _keep(self.fieldless_files, (name,))
+        _keep(self.other_fields, fields)
+
+    def warnings(self) -> list[str]:
+        """One line for each kind of thing that deserves a look."""
+        lines = [
+            message.format(_some(self.concerns[concern]))
+            for concern, message in _CONCERNS.items()
+            if concern in self.concerns
+        ]
+        if self.passed_over.keys() - _EXPECTED:
+            lines.append(self.describe_passed_over())
+        if empty := self.null_records + self.fieldless_records:
+            lines.append(f"the field is null or missing in {empty:,} of {self.records:,} records")
+        if self.changed:
+            lines.append(f"changed during the run, so counts may be off: {_some(self.changed)}")
+        return lines
+
+    def describe_passed_over(self) -> str:
+        reasons = sorted(self.passed_over.items())
+        kinds = (f"{count:,} {_PASSED_OVER.get(reason, reason)}" for reason, count in reasons)
+        return "files passed over: " + ", ".join(kinds)
+
+    def check(self, settings: Settings) -> None:
+        """After the whole run, refuse a result that is empty for the wrong reason."""
+        if self.records and self.records == self.fieldless_records:
+            fields = ", ".join(sorted(self.other_fields)) or "none"
+            raise InputError(
+                min(self.fieldless_files),
+                f'no record has the field "{settings.field}"; choose one with --field: {fields}',
+            )
+        if self.passed_over and not self.files and not self.skipped:
+            raise InputError("the input", f"no file to count; {self.describe_passed_over()}")
+
+
+def _keep(kept: set[str], names: Iterable[str]) -> None:
+    """Keep the names that sort first, so that messages do not depend on the order of tasks."""
+    for name in names:
+        kept.add(name)
+        if len(kept) > NAMES_KEPT:
+            kept.remove(max(kept))
+
+
+def _some(names: Collection[str]) -> str:
+    shown = ", ".join(map(printable, sorted(names)[:NAMES_SHOWN]))
+    others = len(names) - NAMES_SHOWN
+    if others <= 0:
+        return shown
+    return f"{shown} and {'at least ' if len(names) == NAMES_KEPT else ''}{others:,} more"

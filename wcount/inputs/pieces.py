@@ -1,0 +1,60 @@
+"""The values that pass between finding, planning and reading."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+Block = bytes | memoryview
+Blocks = Iterator[Block]
+
+# cutter(window, start) gives the first position >= start where text may be cut, or -1. It looks
+# at CUT_MARGIN bytes on each side of a position. None cuts only after a line feed.
+Cutter = Callable[[bytes, int], int] | None
+CUT_MARGIN = 4
+
+INODE_MASK = (1 << 64) - 1
+
+
+class Source(NamedTuple):
+    """One file as it was found. The path "-" is standard input."""
+
+    path: str
+    size: int  # -1 for a stream, which only the parent process can read, and only once
+    stamp: int | None = None  # mtime_ns << 128 | ctime_ns << 64 | inode
+    named: bool = True  # given by name, not met in a walk
+
+    @property
+    def touched_ns(self) -> int:
+        """The later of the file's mtime and ctime."""
+        stamp = self.stamp or 0
+        return max(stamp >> 128, stamp >> 64 & INODE_MASK)
+
+
+class Split(NamedTuple):
+    """A nominal byte range of a file. All of it is (0, size) or (0, -1)."""
+
+    source: Source
+    start: int
+    end: int
+
+
+class Chunk(NamedTuple):
+    """A piece of a stream, already unpacked and in UTF-8."""
+
+    source: Source
+    name: str
+    data: bytes
+    first: bool
+    last: bool
+    format: str = "text"
+    offset: int = 0  # of `data` in the text of `name`
+    rest: Blocks | None = None  # what follows `data` up to the next cut; ties it to the parent
+
+
+class Part(NamedTuple):
+    """A file or an archive member, or the piece of it that a Split or a Chunk holds."""
+
+    name: str
+    first: bool
+    last: bool
+    text: Blocks | None  # UTF-8, not validated, cut anywhere; a block is valid until the next
+    records: Iterator[list[str]] | None  # the field of each record, in batches

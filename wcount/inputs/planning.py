@@ -1,0 +1,65 @@
+"""What the planner needs to know about files before they are read."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from wcount.errors import InputError
+from wcount.inputs.compression import window_size
+from wcount.inputs.decoding import HEAD
+from wcount.inputs.files import open_source
+from wcount.inputs.kinds import COMPRESSED, Kind, identify
+from wcount.inputs.names import COMPRESSIONS, TELLING_SUFFIXES, format_of, is_archive, suffix_of
+from wcount.inputs.pieces import Source
+from wcount.settings import Settings
+
+# Estimates of what the libraries and their batches take.
+_FORMAT_MEMORY = {"text": 0, "jsonl": 8 << 20, "parquet": 128 << 20}
+_ARCHIVE_MEMORY = 8 << 20
+_STREAM_MEMORY = 8 << 20
+# No ordinary text shrinks by more, and a window is only as large as the text that fills it.
+_BEST_RATIO = 10_000
+
+
+def has_ranges(kind: Kind) -> bool:
+    return not kind.start.needs_recoding() if kind.start else kind.form in ("zip", "parquet")
+
+
+def access(source: Source, settings: Settings) -> Literal["ranges", "stream", "whole"]:
+    """How a file can be shared among tasks: by Splits, by Chunks, or not at all."""
+    if source.size < 0:
+        return "stream"
+    head = _head(source)
+    if not head or not source.size:
+        return "whole"
+    kind = identify(source.path, head, settings)
+    if has_ranges(kind):
+        return "ranges"
+    return "stream" if kind.start or kind.form in (*COMPRESSED, "tar") else "whole"
+
+
+def extra_memory(sources: Sequence[Source], settings: Settings) -> int:
+    """An estimate of the bytes that one reader needs beyond its buffer."""
+    libraries = _FORMAT_MEMORY[settings.input_format or "text"]
+    unpacking = 0
+    for source in sources:
+        path = source.path
+        if source.size < 0:
+            unpacking = max(unpacking, _STREAM_MEMORY)
+        if not path.lower().endswith(TELLING_SUFFIXES):
+            continue
+        libraries = max(libraries, _FORMAT_MEMORY[format_of(path, settings)])
+        need = _ARCHIVE_MEMORY if is_archive(path) else 0
+        if (method := COMPRESSIONS.get(suffix_of(path))) and source.size > 0:
+            head = _head(source) if method in ("xz", "zstd") else b""
+            need += min(window_size(method, head), source.size * _BEST_RATIO)
+        unpacking = max(unpacking, need)
+    return libraries + unpacking
+
+
+def _head(source: Source) -> bytes:
+    """Empty if the file cannot be read: the task that reads it will say why."""
+    try:
+        with open_source(source) as opened:
+            return opened.read_at(0, HEAD)
+    except InputError:
+        return b""

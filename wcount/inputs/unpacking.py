@@ -1,0 +1,146 @@
+"""Peel compression and archives off a file until text or records are left."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from itertools import chain
+from typing import NamedTuple
+
+from wcount.errors import InputError
+from wcount.inputs.archives import Member, member_name, tar_members, zip_members
+from wcount.inputs.compression import decompress
+from wcount.inputs.decoding import HEAD
+from wcount.inputs.files import OpenSource, open_source
+from wcount.inputs.kinds import COMPRESSED, Kind, identify
+from wcount.inputs.names import Selection
+from wcount.inputs.notes import Notes
+from wcount.inputs.pieces import Blocks, Source
+from wcount.settings import Settings
+
+DEEPEST_NESTING = 8
+# Zip and Parquet are read from their end, so inside a stream they must be held in memory.
+LARGEST_HELD = 64 << 20
+
+
+class Content(NamedTuple):
+    """A file with nothing left to peel off. Text and JSON Lines are in UTF-8."""
+
+    name: str
+    format: str
+    blocks: Blocks
+
+
+def peek(blocks: Blocks) -> tuple[bytes, Blocks]:
+    """The first HEAD bytes, and all the blocks again with those bytes in the first."""
+    taken = b""
+    for block in blocks:
+        taken += block
+        if len(taken) >= HEAD:
+            break
+    return taken[:HEAD], chain([taken], blocks)
+
+
+def in_memory(name: str, data: bytes) -> OpenSource:
+    return OpenSource(Source(name, len(data)), BytesIO(data))
+
+
+def hold(name: str, form: str, blocks: Blocks) -> bytes:
+    held = BytesIO()
+    for block in blocks:
+        held.write(block)
+        if held.tell() > LARGEST_HELD:
+            reason = f"{form} data over {LARGEST_HELD >> 20} MiB must be a file of its own"
+            raise InputError(name, f"{reason}, not piped, compressed or inside an archive")
+    return held.getvalue()
+
+
+def uncompressed(
+    name: str, blocks: Blocks, settings: Settings, depth: int = 0
+) -> tuple[Kind, Blocks, int]:
+    """Undo every compression: what is inside, its blocks, and how deep that is."""
+    outer = ""
+    while depth <= DEEPEST_NESTING:
+        head, blocks = peek(blocks)
+        kind = identify(name, head, settings, outer)
+        if kind.form not in COMPRESSED:
+            return kind, blocks, depth
+        outer, depth = kind.form, depth + 1
+        blocks = decompress(name, outer, blocks, settings.tuning.read_buffer)
+    raise InputError(name, f"more than {DEEPEST_NESTING} layers of archives and compression")
+
+
+class Unpacker:
+    def __init__(
+        self,
+        settings: Settings,
+        notes: Notes,
+        advance: Callable[[int], None],
+        leave_out: Collection[str],
+    ) -> None:
+        self._settings = settings
+        self._notes = notes
+        self._advance = advance
+        self._leave_out = leave_out
+        self._selection = Selection(settings)
+        self._block_size = settings.tuning.read_buffer
+
+    def contents(
+        self, name: str, blocks: Blocks, named: bool, depth: int = 0, included: bool = False
+    ) -> Iterator[Content]:
+        """`included` says that an archive around this file matched --include."""
+        kind, blocks, depth = uncompressed(name, blocks, self._settings, depth)
+        if kind.concern:
+            self._notes.flag(kind.concern, name)
+        if kind.start:
+            text = kind.start.to_utf8(blocks, lambda: self._notes.suspect(name))
+            yield Content(name, kind.form, text)
+        elif kind.form == "parquet":
+            yield Content(name, kind.form, blocks)
+        elif kind.form == "tar":
+            members = tar_members(name, self._cancellable(blocks), self._block_size)
+            yield from self.members(name, members, depth, included)
+        elif kind.form == "zip":
+            members = zip_members(
+                name, in_memory(name, hold(name, "zip", blocks)), self._block_size
+            )
+            yield from self.members(name, members, depth, included)
+        elif kind.form == "binary" and not named:
+            self._notes.pass_over("binary")
+        else:
+            raise InputError(name, kind.reason)
+
+    def members(
+        self, archive: str, members: Iterator[Member], depth: int = 0, included: bool = False
+    ) -> Iterator[Content]:
+        included = included or self._selection.includes(archive)
+        for member in members:
+            self._advance(0)
+            name = member_name(archive, member.name)
+            if name in self._leave_out:
+                continue
+            objection = self._selection.objection(archive, name[len(archive) + 1 :], included)
+            if objection or member.blocks is None:
+                self._notes.pass_over(objection or member.passed_over)
+            else:
+                yield from self.contents(name, member.blocks, False, depth + 1, included)
+
+    def _cancellable(self, blocks: Blocks) -> Blocks:
+        """Passing over a member may unpack gigabytes from one block of input."""
+        for block in blocks:
+            self._advance(0)
+            yield block
+
+
+@contextmanager
+def open_text(path: str, settings: Settings) -> Iterator[Iterator[bytes]]:
+    """One text file or "-", decompressed, as blocks of UTF-8 without a byte-order mark."""
+    with open_source(Source(path, -1)) as opened:
+        raw = opened.blocks(memoryview(bytearray(settings.tuning.read_buffer)), lambda _: None)
+        kind, blocks, _ = uncompressed(path, raw, settings._replace(input_format="text"))
+        if not kind.start:
+            raise InputError(path, kind.reason or f"a {kind.form} archive, not a text file")
+
+        def refuse() -> None:
+            raise InputError(path, "the text is not valid in its encoding; see --encoding")
+
+        yield (bytes(block) for block in kind.start.to_utf8(blocks, refuse) if block)

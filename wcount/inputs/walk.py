@@ -1,0 +1,190 @@
+"""Turn paths into the list of files to read."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from stat import S_ISDIR, S_ISLNK, S_ISREG
+
+from wcount.errors import InputError, UsageError, cause_of
+from wcount.inputs.decoding import encoding_marked
+from wcount.inputs.files import list_directory, open_source, source_of
+from wcount.inputs.names import Selection, is_hidden
+from wcount.inputs.notes import Notes
+from wcount.inputs.pieces import INODE_MASK, Source
+from wcount.settings import Settings
+
+OWN_PREFIX = ".wcount-"
+_Identity = tuple[int, int]
+
+
+def find(
+    paths: Sequence[str], settings: Settings, notes: Notes, ignore: Sequence[str] = ()
+) -> list[Source]:
+    """Each file once: the arguments as given, a directory's entries sorted by name.
+
+    `ignore` holds the files and directories that this run writes to.
+    """
+    if settings.files_from == "-" and "-" in paths:
+        raise UsageError("standard input cannot be both the text and the --files-from list")
+    listed = _read_list(settings.files_from) if settings.files_from else []
+    skipped_before = len(notes.skipped)
+    sources = _Walk(settings, notes, ignore).run(paths, listed)
+    if not sources and len(notes.skipped) == skipped_before:
+        where = paths[0] if paths else settings.files_from or "the input"
+        others = f" here or in the {len(paths) - 1:,} other paths" if len(paths) > 1 else ""
+        why = f"; {notes.describe_passed_over()}" if notes.passed_over else ""
+        raise InputError(where, f"no file to count{others}{why}")
+    return sources
+
+
+def _read_list(path: str) -> list[str]:
+    with open_source(Source(path, -1)) as opened:
+        data = b"".join(map(bytes, opened.blocks(memoryview(bytearray(1 << 16)), lambda _: None)))
+    if encoding := encoding_marked(data):
+        data = data.decode(encoding, "replace").removeprefix("\ufeff").encode()
+    names = data.split(b"\0") if b"\0" in data else data.splitlines()
+    return ["./-" if name == b"-" else os.fsdecode(name) for name in names if name]
+
+
+class _Walk:
+    def __init__(self, settings: Settings, notes: Notes, ignore: Sequence[str]) -> None:
+        self.settings = settings
+        self.notes = notes
+        self.selection = Selection(settings)
+        self.own: set[_Identity] = set()
+        for path in ignore:
+            with suppress(OSError):
+                status = os.stat(path)
+                if S_ISREG(status.st_mode) or S_ISDIR(status.st_mode):
+                    self.own.add((status.st_dev, status.st_ino))
+        self.entered: set[_Identity] = set()
+        # No directory is entered twice, so only files named or linked to can be met again.
+        self.repeatable_inodes: set[int] = set()
+        self.linked_directories: list[tuple[str, _Identity, list[Source]]] = []
+
+    def run(self, paths: Sequence[str], listed: Sequence[str]) -> list[Source]:
+        found: dict[str, list[Source]] = {path: [] for path in (*paths, *listed)}
+        given = set(paths)
+        roots = []
+        # In sorted order, so that the order of the arguments decides nothing but the order.
+        for path in sorted(found):
+            try:
+                if self._look_up(path, path in given, found[path]):
+                    roots.append(path)
+            except (OSError, ValueError) as error:
+                self._fail(path, error)
+        for path in roots:
+            self._descend(path, found[path])
+        # Last, so that a directory is known by its real name where it has one. The list grows.
+        for path, identity, sources in self.linked_directories:
+            if self._enter(identity):
+                self._descend(path, sources)
+        return self._without_repeats([source for group in found.values() for source in group])
+
+    def _look_up(self, path: str, given: bool, sources: list[Source]) -> bool:
+        """Add a named file to `sources`, or return True for a directory to walk."""
+        if path == "-":
+            sources.append(Source(path, -1))
+            return False
+        status = os.stat(path)
+        identity = (status.st_dev, status.st_ino)
+        is_directory = S_ISDIR(status.st_mode)
+        if identity in self.own:
+            self.notes.pass_over("own output")
+            self.notes.flag("output", path)
+        elif self.selection.excludes(path.rstrip("/")) or not (
+            given or is_directory or self.selection.wants_file(path)
+        ):
+            self.notes.pass_over("excluded")
+        elif is_directory:
+            return self._enter(identity)
+        else:
+            source = source_of(path, status, named=True)
+            if source.size >= 0 or self._enter(identity):
+                sources.append(source)
+                self.repeatable_inodes.add(status.st_ino)
+        return False
+
+    def _enter(self, identity: _Identity) -> bool:
+        is_new = identity not in self.entered
+        self.entered.add(identity)
+        return is_new
+
+    def _descend(self, root: str, sources: list[Source]) -> None:
+        pending: list[Source | str] = [root]
+        while pending:
+            entry = pending.pop()
+            if isinstance(entry, str):
+                try:
+                    pending += reversed(self._entries(entry, sources))
+                except OSError as error:
+                    self._fail(entry, error)
+            else:
+                sources.append(entry)
+
+    def _entries(self, directory: str, sources: list[Source]) -> list[Source | str]:
+        """A directory's wanted files, and the paths of the directories to enter."""
+        entries: list[Source | str] = []
+        prefix = os.path.join(directory, "")
+        selection, own, pass_over = self.selection, self.own, self.notes.pass_over
+        for name, status in list_directory(directory):
+            if name[0] in "._":
+                if name.startswith(OWN_PREFIX):
+                    pass_over("own output")
+                    continue
+                if not selection.hidden and is_hidden(name):
+                    pass_over("hidden")
+                    continue
+            path = prefix + name
+            is_link = S_ISLNK(status.st_mode)
+            if is_link:
+                with suppress(OSError):
+                    status = os.stat(path)
+            mode = status.st_mode
+            if selection.has_globs and (
+                selection.excludes(path) if S_ISDIR(mode) else not selection.wants_file(path)
+            ):
+                pass_over("excluded")
+            elif own and (status.st_dev, status.st_ino) in own:
+                pass_over("own output")
+            elif is_link and S_ISLNK(mode):
+                pass_over("broken link")
+            elif is_link and not self.settings.follow:
+                pass_over("symbolic link")
+            elif S_ISREG(mode):
+                try:
+                    entries.append(source_of(path, status, False))
+                except OSError as error:
+                    self._fail(path, error)
+                if is_link:
+                    self.repeatable_inodes.add(status.st_ino)
+            elif not S_ISDIR(mode):
+                pass_over("special")
+            elif is_link:
+                self.linked_directories.append((path, (status.st_dev, status.st_ino), sources))
+            elif self._enter((status.st_dev, status.st_ino)):
+                entries.append(path)
+        return entries
+
+    def _without_repeats(self, sources: list[Source]) -> list[Source]:
+        """Keep one way to each file. Hard links are files of their own, as copies are."""
+        if not self.repeatable_inodes:
+            return sources
+        by_inode: dict[int, list[Source]] = {}
+        for source in sources:
+            if source.stamp is not None and source.stamp & INODE_MASK in self.repeatable_inodes:
+                by_inode.setdefault(source.stamp & INODE_MASK, []).append(source)
+        repeats = set()
+        for ways in by_inode.values():
+            if len(ways) > 1:
+                ways.sort(key=lambda way: (not way.named, os.path.islink(way.path), way.path))
+                best: dict[str, Source] = {}
+                for way in ways:
+                    if best.setdefault(os.path.realpath(way.path), way) is not way:
+                        repeats.add(id(way))
+        return [source for source in sources if id(source) not in repeats]
+
+    def _fail(self, path: str, error: Exception) -> None:
+        if self.settings.on_error != "skip":
+            raise InputError(path, cause_of(error)) from error
+        self.notes.skipped.append((path, cause_of(error)))
