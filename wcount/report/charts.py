@@ -120,7 +120,7 @@ def timeline(title: str, lanes: Sequence[str], spans: Sequence[Span], x_name: st
     chart.add_series(leather.Series(spans, x=2, y=0), _Spans())
     chart.set_y_scale(leather.Ordinal(list(reversed(lanes))))
     _linear_axis(chart, "x", max(span.end for span in spans), compact, x_name)
-    height = max(min(len(lanes) * 70, 220), len(lanes) * 16) + 100
+    height = max(min(len(lanes) * 90, 200), len(lanes) * 16) + 100
     return _inline(_draw(chart, WIDTH, height), title, "timeline")
 
 

@@ -1,0 +1,121 @@
+// The cloud is laid out here because only the reader's browser knows its fonts.
+
+const SVG = "http://www.w3.org/2000/svg";
+const CLOUD = {
+  seed: 1,
+  smallest: 11, // pixels, for any word
+  smallestTop: 32, // for the first word; below this the sizes would all look alike
+  fill: 0.6, // the share of the area that a spiral can cover
+  letters: 40,
+  colours: 5,
+  attempts: 4,
+};
+
+/** Draw the first of `rows` into `svg`, and return how many were drawn. */
+function drawCloud(svg, rows) {
+  const width = Math.floor(svg.getBoundingClientRect().width);
+  const height = Math.round(Math.min(480, Math.max(380, width * 0.42)));
+  const words = rows.slice(0, width < 600 ? 70 : 150);
+  const measure = inkMeasurer(getComputedStyle(svg), width * 0.9);
+
+  let top = Math.min(height / 4, width / 4.5);
+  let placed = [];
+  for (let attempt = 0; attempt < CLOUD.attempts && placed.length < words.length; attempt++) {
+    let boxes = measure(words, top);
+    while (top > CLOUD.smallestTop && excess(boxes, width * height) > 1) {
+      top = Math.max(CLOUD.smallestTop, top * Math.min(0.95, excess(boxes, width * height) ** -0.5));
+      boxes = measure(words, top);
+    }
+    placed = placeBoxes(boxes, width, height);
+    if (top <= CLOUD.smallestTop) break;
+    top *= 0.93;
+  }
+  svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
+  svg.replaceChildren(...placed.map(cloudWord));
+  return placed.length;
+}
+
+/** Return a function that gives each row a size and the box around its ink. */
+function inkMeasurer({ fontFamily, fontWeight }, widest) {
+  const context = document.createElement("canvas").getContext("2d");
+  context.textAlign = "center";
+  context.textRendering = "geometricPrecision";
+
+  function boxOf(row, size) {
+    context.font = `${fontWeight} ${size}px ${fontFamily}`;
+    const letters = [...row.word];
+    let kept = CLOUD.letters;
+    let text, ink;
+    do {
+      text = letters.length > kept ? letters.slice(0, kept).join("") + "…" : row.word;
+      ink = context.measureText(text);
+    } while (ink.width > widest && --kept > 0);
+    const gap = 2 + size / 24;
+    const left = Math.max(ink.actualBoundingBoxLeft, ink.width / 2) + gap;
+    const width = left + Math.max(ink.actualBoundingBoxRight, ink.width / 2) + gap;
+    const above = ink.actualBoundingBoxAscent + gap;
+    const height = above + ink.actualBoundingBoxDescent + gap;
+    const isTooWide = kept < CLOUD.letters;
+    return { row, text, size, advance: ink.width, left, above, width, height, isTooWide };
+  }
+
+  return (rows, top) =>
+    rows.map((row) => {
+      const size = Math.round(top * Math.sqrt(row.weight / rows[0].weight));
+      return boxOf(row, Math.max(CLOUD.smallest, size));
+    });
+}
+
+/** Above 1 if the boxes should be smaller. */
+function excess(boxes, area) {
+  const covered = boxes.reduce((sum, box) => sum + box.width * box.height, 0);
+  return Math.max(covered / (CLOUD.fill * area), boxes.some((box) => box.isTooWide) ? 1.2 : 0);
+}
+
+/** Put each box on the first free spot of a spiral. Stop at the first box that has none. */
+function placeBoxes(boxes, width, height) {
+  let state = CLOUD.seed;
+  const random = () => (state = (state * 48271) % 2147483647) / 2147483647;
+  const placed = [];
+  for (const box of boxes) {
+    const phase = random() * 2 * Math.PI;
+    let obstacle = null;
+    let isPlaced = false;
+    for (let turn = 0, reach = 0; !isPlaced && reach < 0.7; turn += 0.05, reach += 0.00006) {
+      box.x = width * (0.5 + reach * Math.cos(phase + turn)) - box.width / 2;
+      box.y = height * (0.5 + reach * Math.sin(phase + turn)) - box.height / 2;
+      if (box.x < 0 || box.y < 0 || box.x + box.width > width || box.y + box.height > height) {
+        continue;
+      }
+      if (obstacle && overlap(box, obstacle)) continue;
+      obstacle = placed.find((other) => overlap(box, other));
+      isPlaced = !obstacle;
+    }
+    if (!isPlaced) break;
+    placed.push(box);
+  }
+  return placed;
+}
+
+function overlap(a, b) {
+  return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+}
+
+function cloudWord(box, index) {
+  const text = document.createElementNS(SVG, "text");
+  const attributes = {
+    x: (box.x + box.left).toFixed(1),
+    y: (box.y + box.above).toFixed(1),
+    "font-size": box.size,
+    fill: `var(--series-${index % CLOUD.colours})`,
+    // A saved SVG then keeps each word to its place where the fonts are different.
+    textLength: box.advance.toFixed(2),
+    lengthAdjust: "spacingAndGlyphs",
+    "data-rank": box.row.rank,
+  };
+  for (const [name, value] of Object.entries(attributes)) text.setAttribute(name, value);
+  const tip = document.createElementNS(SVG, "title");
+  tip.textContent = `${box.row.word}: ${box.row.count}`;
+  text.append(box.text, tip);
+  return text;
+}
