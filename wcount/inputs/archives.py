@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from wcount.errors import InputError, cause_of
+from wcount.inputs.blocks import BlockFile
 from wcount.inputs.compression import decompress
 from wcount.inputs.files import OpenSource
 from wcount.inputs.pieces import Blocks
@@ -20,22 +21,17 @@ class Member(NamedTuple):
     passed_over: str = ""  # why there are no blocks
 
 
-class _ForwardFile:
-    """Blocks as the file that tarfile needs, which is several times faster than its stream mode."""
+class _TarInput(BlockFile):
+    """The file that tarfile needs, which is several times faster than its own stream mode."""
 
     def __init__(self, name: str, blocks: Blocks) -> None:
+        super().__init__(blocks)
         self._name = name
-        self._blocks = blocks
-        self._block = memoryview(b"")
-        self._position = 0
-
-    def tell(self) -> int:
-        return self._position
 
     def seek(self, position: int) -> None:
-        if position < self._position:
+        if position < self.tell():
             raise InputError(self._name, "damaged tar archive (members overlap)")
-        for _ in self.take(position - self._position):
+        for _ in self.take(position - self.tell()):
             pass
 
     def seekable(self) -> bool:
@@ -44,25 +40,13 @@ class _ForwardFile:
     def read(self, size: int) -> bytes:
         if not 0 <= size <= LARGEST_TAR_HEADER:
             raise InputError(self._name, "a tar header is larger than the limit of 16 MiB")
-        return b"".join(map(bytes, self.take(size)))
-
-    def take(self, size: int) -> Blocks:
-        while size:
-            while not self._block:
-                block = next(self._blocks, None)
-                if block is None:
-                    return
-                self._block = memoryview(block)
-            piece, self._block = self._block[:size], self._block[size:]
-            size -= len(piece)
-            self._position += len(piece)
-            yield piece
+        return super().read(size)
 
 
 def tar_members(name: str, blocks: Blocks, block_size: int) -> Iterator[Member]:
     import tarfile
 
-    file: Any = _ForwardFile(name, blocks)
+    file: Any = _TarInput(name, blocks)
     cut_short = InputError(name, "the tar archive is cut short")
     at_end_marker = False
 

@@ -1,14 +1,11 @@
-"""Decompress in bounded memory, to the very end, or fail.
-
-The libraries' file objects take a damaged later stream for the end of the file, so the loop
-over their decompressors is here.
-"""
+"""Decompress in bounded memory, to the very end, or fail."""
 
 import sys
 from collections.abc import Callable
 from typing import Any
 
 from wcount.errors import InputError, cause_of
+from wcount.inputs.blocks import BlockFile
 from wcount.inputs.pieces import Blocks
 
 LARGEST_WINDOW_LOG = 31
@@ -18,11 +15,10 @@ _FEED = 64 << 10
 
 def _decompressor(method: str) -> tuple[Callable[[], Any], Any]:
     """How to make one, and what it raises."""
-    if method in ("gzip", "deflate"):
+    if method == "deflate":
         from isal import igzip_lib
 
-        flag = igzip_lib.DECOMP_GZIP if method == "gzip" else igzip_lib.DECOMP_DEFLATE
-        return lambda: igzip_lib.IgzipDecompressor(flag), igzip_lib.IsalError
+        return igzip_lib.IgzipDecompressor, igzip_lib.IsalError
     if method == "bzip2":
         import bz2
 
@@ -43,6 +39,28 @@ def _decompressor(method: str) -> tuple[Callable[[], Any], Any]:
 
 def decompress(name: str, method: str, blocks: Blocks, block_size: int) -> Blocks:
     """All the streams in `blocks`, which NULs may pad, in blocks of at most `block_size`."""
+    if method == "gzip":
+        return _gunzip(name, blocks, block_size)
+    return _each_stream(name, method, blocks, block_size)
+
+
+def _gunzip(name: str, blocks: Blocks, block_size: int) -> Blocks:
+    """By isal's file object: its bare decompressor fails on a header that spans two blocks."""
+    from isal import igzip
+
+    isal: Any = igzip  # only partly typed
+    try:
+        with isal.IGzipFile(fileobj=BlockFile(blocks), mode="rb") as file:
+            while output := file.read1(block_size):
+                yield output
+    except EOFError as error:
+        raise InputError(name, "the gzip data is cut short") from error
+    except (isal.BadGzipFile, isal.isal_zlib.error) as error:
+        raise InputError(name, f"damaged gzip data ({cause_of(error)})") from error
+
+
+def _each_stream(name: str, method: str, blocks: Blocks, block_size: int) -> Blocks:
+    """The file objects of lzma and bz2 take a damaged later stream for the end of the file."""
     start_stream, failure = _decompressor(method)
     stream = start_stream()
     for block in blocks:

@@ -80,7 +80,7 @@ def _whole_lines(blocks: Blocks) -> Iterator[tuple[list[bytes] | list[None], int
         if begun_size:
             first = lines.pop(0)
             size -= len(first)
-            was_too_long = begun_size > LARGEST_RECORD
+            was_too_long = not begun
             begun_size += len(first)
             begun.append(first)
             if begun_size > LARGEST_RECORD:
@@ -124,6 +124,8 @@ def _parse_leniently(fields: Fields, line: bytes | None) -> list[str]:
         reason = f"invalid JSON at column {error.pos + 1} ({error.msg.removesuffix(' at')})"
         if text.strip() in ("{", "["):
             reason += "; JSON Lines has one record a line, as `jq -c` writes them"
+        elif "\0" in text:
+            reason += "; it holds NUL bytes, so it may need --encoding"
         raise BadRecord(reason) from None
     except RecursionError:
         raise BadRecord("the JSON is nested too deeply") from None

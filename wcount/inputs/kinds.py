@@ -10,7 +10,7 @@ from wcount.settings import Settings
 _ZIP = (b"PK\3\4", b"PK\5\6")
 _PARQUET = b"PAR1\x15"
 _SIGNATURES = {
-    "gzip": (b"\x1f\x8b",),
+    "gzip": (b"\x1f\x8b\x08",),
     "bzip2": (b"BZh",),
     "xz": (b"\xfd7zXZ",),
     # The second is the skippable frame with which parallel compressors begin.
@@ -63,11 +63,9 @@ def identify(name: str, head: bytes, settings: Settings, outer: str = "") -> Kin
         # Records are never passed over: their name says that they are meant to be counted.
         form = "damaged" if format == "jsonl" and not settings.input_format else "binary"
         return Kind(form, reason="a binary file, not text; if it is text, give its --encoding")
-    concern = None
-    if promised:
-        concern = "misnamed"
-    elif format == "text" and not settings.input_format and _looks_like_records(name, start.text):
-        concern = "json" if f'"{settings.field.partition(".")[0]}"' in start.text else None
+    concern = "misnamed" if promised else None
+    if format == "text" and _looks_like_records(name, start.text, settings):
+        concern = "json"
     return Kind("jsonl" if format == "jsonl" else "text", start, concern=concern)
 
 
@@ -80,6 +78,12 @@ def _zip_of_another_name(name: str, head: bytes) -> Kind:
     return Kind("zip")
 
 
-def _looks_like_records(name: str, text: str) -> bool:
-    """For a hint only: standard input or a .json file with an object begun on its first line."""
-    return (name == "-" or suffix_of(name) == ".json") and text.startswith('{"')
+def _looks_like_records(name: str, text: str, settings: Settings) -> bool:
+    """For a hint only: the user may well have meant JSON Lines, and the text begins like them."""
+    may_be_meant = name == "-" or suffix_of(name) == ".json" or asks_for_field(settings)
+    key = f'"{settings.field.partition(".")[0]}"'
+    return may_be_meant and not settings.input_format and text.startswith('{"') and key in text
+
+
+def asks_for_field(settings: Settings) -> bool:
+    return settings.field != Settings().field

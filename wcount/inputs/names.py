@@ -15,7 +15,7 @@ _COMPRESSED = tuple(COMPRESSIONS)
 TAR = (".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".tzst")
 _ARCHIVES = (*TAR, ".zip")
 _JSON_LINES = (".jsonl", ".ndjson", ".jsonlines", ".ldjson")
-_PARQUET = (".parquet", ".parq", ".pq")
+_PARQUET = (".parquet", ".parq")
 TELLING_SUFFIXES = (*_COMPRESSED, *_ARCHIVES, *_JSON_LINES, *_PARQUET, ".json")
 
 

@@ -16,6 +16,7 @@ from wcount.settings import Settings
 _FORMAT_MEMORY = {"text": 0, "jsonl": 8 << 20, "parquet": 128 << 20}
 _ARCHIVE_MEMORY = 8 << 20
 _STREAM_MEMORY = 8 << 20
+_ZIP_INDEX_GROWTH = 8
 # No ordinary text shrinks by more, and a window is only as large as the text that fills it.
 _BEST_RATIO = 10_000
 
@@ -28,7 +29,7 @@ def access(source: Source, settings: Settings) -> Literal["ranges", "stream", "w
     """How a file can be shared among tasks: by Splits, by Chunks, or not at all."""
     if source.size < 0:
         return "stream"
-    head = _head(source)
+    head = _peek(source)
     if not head or not source.size:
         return "whole"
     kind = identify(source.path, head, settings)
@@ -50,16 +51,24 @@ def extra_memory(sources: Sequence[Source], settings: Settings) -> int:
         libraries = max(libraries, _FORMAT_MEMORY[format_of(path, settings)])
         need = _ARCHIVE_MEMORY if is_archive(path) else 0
         if (method := COMPRESSIONS.get(suffix_of(path))) and source.size > 0:
-            head = _head(source) if method in ("xz", "zstd") else b""
+            head = _peek(source) if method in ("xz", "zstd") else b""
             need += min(window_size(method, head), source.size * _BEST_RATIO)
+        elif suffix_of(path) == ".zip":
+            need += _ZIP_INDEX_GROWTH * _zip_index_size(source)
         unpacking = max(unpacking, need)
     return libraries + unpacking
 
 
-def _head(source: Source) -> bytes:
+def _zip_index_size(source: Source) -> int:
+    tail = _peek(source, max(source.size - HEAD, 0)) if source.size > 0 else b""
+    _, found, end_record = tail.rpartition(b"PK\5\6")
+    return min(int.from_bytes(end_record[8:12], "little"), source.size) if found else 0
+
+
+def _peek(source: Source, position: int = 0) -> bytes:
     """Empty if the file cannot be read: the task that reads it will say why."""
     try:
         with open_source(source) as opened:
-            return opened.read_at(0, HEAD)
+            return opened.read_at(position, HEAD)
     except InputError:
         return b""

@@ -9,7 +9,7 @@ from wcount.inputs.cutting import StreamCutter, cut_range, cutter_for
 from wcount.inputs.decoding import HEAD, codec_name
 from wcount.inputs.fields import Fields
 from wcount.inputs.files import OpenSource, Vanished, open_source, read_small
-from wcount.inputs.kinds import TELLING_STARTS, identify
+from wcount.inputs.kinds import TELLING_STARTS, asks_for_field, identify
 from wcount.inputs.names import TELLING_SUFFIXES
 from wcount.inputs.notes import Notes
 from wcount.inputs.pieces import Blocks, Chunk, Cutter, Part, Source, Split
@@ -41,7 +41,7 @@ class Reader:
         self._unpacker = Unpacker(settings, notes, advance, leave_out)
         self._buffers = [bytearray(settings.tuning.read_buffer)]
         self._view = memoryview(self._buffers[0])
-        is_plain = settings.input_format in (None, "text")
+        is_plain = settings.input_format in (None, "text") and not asks_for_field(settings)
         is_plain &= codec_name(settings.encoding) == "utf-8"
         self._small = len(self._view) if is_plain else 0
         self._share: int | None = None  # of progress that the open split stands for

@@ -1,0 +1,36 @@
+"""Blocks of bytes as the file object that a library wants."""
+
+from wcount.inputs.pieces import Blocks
+
+
+class BlockFile:
+    def __init__(self, blocks: Blocks) -> None:
+        self._blocks = blocks
+        self._block = memoryview(b"")
+        self._position = 0
+
+    def tell(self) -> int:
+        return self._position
+
+    def take(self, size: int) -> Blocks:
+        """The next `size` bytes, or what is left, without copying them."""
+        while size:
+            while not self._block:
+                block = next(self._blocks, None)
+                if block is None:
+                    return
+                self._block = memoryview(block)
+            piece, self._block = self._block[:size], self._block[size:]
+            size -= len(piece)
+            self._position += len(piece)
+            yield piece
+
+    def read(self, size: int) -> bytes:
+        return b"".join(map(bytes, self.take(size)))
+
+    def readinto(self, buffer: memoryview) -> int:
+        filled = 0
+        for piece in self.take(len(buffer)):
+            buffer[filled : filled + len(piece)] = piece
+            filled += len(piece)
+        return filled
