@@ -1,0 +1,93 @@
+"""Read the cells of a line as wcount, other counters and spreadsheets write them."""
+
+import re
+from functools import cache
+
+# Looser than `whole_number`: this only tells figures from words.
+_NUMBER = re.compile(
+    r"[-+]?(?:[0-9]{1,3}(?:[ ,.'’\xa0\u202f\u2009][0-9]{3})+|[0-9]+)"
+    r"(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?"
+)
+_WHOLE = re.compile(
+    r"\+?(?:(?P<grouped>[1-9][0-9]{0,2}(?P<mark>[ ,.'’\xa0\u202f\u2009])[0-9]{3}"
+    r"(?P<more>(?:(?P=mark)[0-9]{3}){1,5})?)|(?P<plain>[0-9]{1,40}))"
+    r"(?P<zeros>[.,](?:0{1,2}|0{4,}))?"
+)
+_SCIENTIFIC = re.compile(r"([1-9])[.,]?([0-9]{0,19})[eE]\+([0-9]{1,2})")
+_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+_ESCAPED_FORMULA = re.compile(r"'+[-=+@＝＋－＠]")
+
+
+def split(line: str, delimiter: str) -> list[str]:
+    """The cells of a line. Those between commas or semicolons lose their quotes."""
+    if delimiter == " ":
+        word, _, count = line.strip(" ").rpartition(" ")
+        return [word.rstrip(" "), count] if word else [count]
+    if delimiter == "\t" or '"' not in line:
+        return line.split(delimiter)
+    cells, position = [], 0
+    while position <= len(line):
+        match = _csv_cell(delimiter).match(line, position)
+        if not match:
+            raise ValueError("a quote is not closed, or text follows it")
+        cells.append(match[2] if match[1] is None else match[1].replace('""', '"'))
+        position = match.end() + 1
+    return cells
+
+
+@cache
+def _csv_cell(delimiter: str) -> re.Pattern[str]:
+    return re.compile(rf'(?: *+{_QUOTED.pattern} *+|(?!")([^{delimiter}]*+))(?={delimiter}|\Z)')
+
+
+def unquoted(cell: str) -> str | None:
+    """The text inside a well-quoted cell, or None for any other cell."""
+    match = _QUOTED.fullmatch(cell)
+    return match[1].replace('""', '"') if match else None
+
+
+def unescaped(word: str) -> str:
+    """Undo the escape that keeps a word such as =1+1 from being a formula."""
+    return word[1:] if _ESCAPED_FORMULA.match(word) else word
+
+
+def bare(cell: str) -> str:
+    return cell.strip().strip('"')
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(bare(cell)))
+
+
+def whole_number(cell: str, thousands: str, name: str) -> int:
+    """The exact value of a count. A lone comma or point groups digits only if it is `thousands`."""
+    text = bare(cell)
+    if len(text) < 40 and text.isascii() and text.isdigit():
+        return int(text)
+    if (match := _SCIENTIFIC.fullmatch(text)) and len(match[2]) == int(match[3]):
+        return int(match[1] + match[2])  # every digit is there
+    match = _WHOLE.fullmatch(text)
+    if match and match["plain"]:
+        return int(match["plain"])
+    if match and not (match["zeros"] or "").startswith(match["mark"]):
+        if (
+            match["mark"] not in ",."
+            or match["mark"] == thousands
+            or match["more"]
+            or match["zeros"]
+        ):
+            return int(match["grouped"].replace(match["mark"], ""))
+        problem = "may be thousands or a fraction; save it without separators"
+    elif not text:
+        raise ValueError(f"the {name} is missing")
+    elif is_number(text) and "e" in text.lower():
+        problem = "has lost digits to an exponent; save it as a number with no decimals"
+    elif is_number(text) and text.startswith("-"):
+        problem = "is negative"
+    else:
+        problem = "is not a whole number"
+    raise ValueError(f"the {name} {excerpt(text)} {problem}")
+
+
+def excerpt(text: str) -> str:
+    return repr(text if len(text) <= 40 else text[:40] + "…")
