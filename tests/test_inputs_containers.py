@@ -172,6 +172,8 @@ def test_damage_inside_archives_is_an_error(tmp_path):
         "first.tar": b"x" + tar[1:],
         "second.tar": tar[:1024] + b"x" + tar[1025:],
         "checksum.tgz": packed[:-8] + bytes(4) + packed[-4:],
+        "joined.zip": stored + stored,
+        "cut.zip": zip_of({"a": b"red", "b.zip": stored}, zipfile.ZIP_STORED)[:-30],
         "checksum.zip": stored.replace(b"blue", b"glue"),
     }.items():
         assert "damaged" in refused(write(tmp_path / name, data)).reason

@@ -8,11 +8,13 @@ from wcount.errors import InputError, cause_of
 from wcount.inputs.blocks import BlockFile
 from wcount.inputs.compression import decompress
 from wcount.inputs.files import OpenSource
-from wcount.inputs.pieces import Blocks
+from wcount.inputs.pieces import Blocks, Source
 
 LARGEST_TAR_HEADER = 16 << 20
 _ZIP_METHODS = {8: "deflate", 12: "bzip2", 14: "lzma", 93: "zstd", 95: "xz"}
 _LOCAL_HEADER_SIZE = 30
+# Reading the index anew for each split of one large zip would take quadratic time.
+_last_index: dict[Source, list[Any]] = {}
 
 
 class Member(NamedTuple):
@@ -102,6 +104,30 @@ def zip_members(
 ) -> Iterator[Member]:
     """The members that begin between `start` and `end`."""
     import stat
+    from bisect import bisect_left
+
+    if start == 0 and end < 0:
+        entries = _zip_index(name, opened)
+    else:
+        index = _last_index.get(opened.source)
+        if index is None:
+            _last_index.clear()
+            index = _last_index[opened.source] = _zip_index(name, opened)
+        first, stop = (
+            bisect_left(index, position, key=lambda entry: entry.header_offset)
+            for position in (start, opened.source.size if end < 0 else end)
+        )
+        entries = index[first:stop]
+    for entry in entries:
+        member = entry.filename.replace("\\", "/")
+        if stat.S_ISLNK(entry.external_attr >> 16):
+            yield Member(member, None, "archived link")
+        elif not member.endswith("/"):
+            full_name = member_name(name, member)
+            yield Member(member, _zip_content(full_name, opened, entry, block_size))
+
+
+def _zip_index(name: str, opened: OpenSource) -> list[Any]:
     import zipfile
 
     try:
@@ -109,20 +135,17 @@ def zip_members(
     except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError) as error:
         raise InputError(name, f"damaged or incomplete zip archive ({cause_of(error)})") from error
     entries.sort(key=lambda entry: entry.header_offset)
+    # zipfile reads the last index that it finds, which may be that of a zip joined on or inside.
+    lists_first = bool(entries) and entries[0].header_offset == 0
+    if not lists_first and opened.read_at(0, 4) == b"PK\3\4":
+        raise InputError(name, "damaged zip archive (its index leaves out the first member)")
     free = 0
     for entry in entries:
         # Overlapping members would count the same text again and again.
-        if entry.header_offset < free or entry.header_offset >= opened.source.size:
+        if not free <= entry.header_offset < opened.source.size:
             raise InputError(name, "damaged zip archive (members overlap or lie outside it)")
         free = entry.header_offset + _LOCAL_HEADER_SIZE + entry.compress_size
-        if entry.header_offset < start or 0 <= end <= entry.header_offset:
-            continue
-        member = entry.filename.replace("\\", "/")
-        if stat.S_ISLNK(entry.external_attr >> 16):
-            yield Member(member, None, "archived link")
-        elif not member.endswith("/"):
-            full_name = member_name(name, member)
-            yield Member(member, _zip_content(full_name, opened, entry, block_size))
+    return entries
 
 
 def member_name(archive: str, member: str) -> str:

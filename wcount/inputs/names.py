@@ -16,7 +16,7 @@ TAR = (".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".tzst")
 _ARCHIVES = (*TAR, ".zip")
 _JSON_LINES = (".jsonl", ".ndjson", ".jsonlines", ".ldjson")
 _PARQUET = (".parquet", ".parq")
-TELLING_SUFFIXES = (*_COMPRESSED, *_ARCHIVES, *_JSON_LINES, *_PARQUET, ".json")
+TELLING_SUFFIXES = frozenset((*_COMPRESSED, *_ARCHIVES, *_JSON_LINES, *_PARQUET, ".json"))
 
 
 def suffix_of(name: str) -> str:

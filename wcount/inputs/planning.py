@@ -17,8 +17,8 @@ _FORMAT_MEMORY = {"text": 0, "jsonl": 8 << 20, "parquet": 128 << 20}
 _ARCHIVE_MEMORY = 8 << 20
 _STREAM_MEMORY = 8 << 20
 _ZIP_INDEX_GROWTH = 8
-# No ordinary text shrinks by more, and a window is only as large as the text that fills it.
-_BEST_RATIO = 10_000
+# Neither xz nor zstd packs by more, and a window is only as large as the text that fills it.
+_BEST_RATIO = 32_768
 
 
 def has_ranges(kind: Kind) -> bool:
@@ -46,7 +46,7 @@ def extra_memory(sources: Sequence[Source], settings: Settings) -> int:
         path = source.path
         if source.size < 0:
             unpacking = max(unpacking, _STREAM_MEMORY)
-        if not path.lower().endswith(TELLING_SUFFIXES):
+        if path[path.rfind(".") :].lower() not in TELLING_SUFFIXES:
             continue
         libraries = max(libraries, _FORMAT_MEMORY[format_of(path, settings)])
         need = _ARCHIVE_MEMORY if is_archive(path) else 0

@@ -17,6 +17,8 @@ from wcount.inputs.planning import has_ranges
 from wcount.inputs.unpacking import Content, Unpacker, hold, in_memory
 from wcount.settings import Settings
 
+_FIRST_BYTES = frozenset(start[0] for start in TELLING_STARTS)
+
 
 class Reader:
     """One task's reader, with the buffer that it reuses.
@@ -52,7 +54,7 @@ class Reader:
         if isinstance(piece, Chunk):
             return self._chunk_parts(piece)
         source, start, end = piece
-        path, size = source.path, source.size
+        path, size, _, _ = source
         if path in self._leave_out:
             return iter(())
         # Most files of a tree are small and plainly text, and are worth a path of their own.
@@ -60,14 +62,14 @@ class Reader:
             0 <= size < self._small
             and not start
             and not 0 <= end < size
-            and not path.lower().endswith(TELLING_SUFFIXES)
+            and path[path.rfind(".") :].lower() not in TELLING_SUFFIXES
             and read_small(source, self._buffers)
         ):
             buffer = self._buffers[0]
             head = size if size < HEAD else HEAD
             if (
                 buffer.find(0, 0, head) < 0
-                and not buffer.startswith(TELLING_STARTS, 0, head)
+                and not (buffer[0] in _FIRST_BYTES and buffer.startswith(TELLING_STARTS, 0, head))
                 and (buffer.find(10, 0, head) >= 0 or buffer.find(13, 0, head) < 0)
             ):
                 self._notes.files += 1
