@@ -11,10 +11,13 @@ extensions = [
         [str(source)],
         include_dirs=[str(NATIVE)],
         depends=[str(header) for header in NATIVE.glob("*.h")],
-        extra_compile_args=["-O3", "-fno-strict-aliasing"],
+        extra_compile_args=["-O3", "-g1", "-fno-strict-aliasing"],
     )
     for source in sorted(NATIVE.glob("*.pyx"))
 ]
 directives = {"language_level": 3, "boundscheck": False, "wraparound": False, "cdivision": True}
 
-setup(ext_modules=cythonize(extensions, compiler_directives=directives))
+setup(
+    ext_modules=cythonize(extensions, compiler_directives=directives),
+    options={"build_ext": {"parallel": True}},
+)

@@ -1,0 +1,110 @@
+"""Count single words. Raw pieces are counted first, and each distinct one is interpreted once."""
+
+cimport cython
+from libc.stdint cimport uint8_t, uint32_t
+from libc.string cimport memcmp
+
+from .keys cimport prefetch
+from .partitioner cimport SpillingTable
+from .rules cimport WORD_LIMIT, Rules
+from .table cimport Batch, Slot, length_of, text_of
+from .tokenizer cimport SHORT_PIECE, Tokenizer, Tokens, is_due
+
+cdef enum:
+    AHEAD = 8
+    SMALL_SHARE = 16  # pieces that fill less of the budget than this all move to the words' table
+
+
+@cython.final
+cdef class WordCounter(Tokenizer):
+    """A token's label is how often it came."""
+
+    cdef SpillingTable piece_table, word_table
+    cdef uint32_t longest_piece
+
+    def __init__(
+        self, Rules rules, str scanner, sink, uint32_t partitions, size_t budget, size_t block_size
+    ):
+        Tokenizer.__init__(self, rules, scanner)
+        if rules.verbatim:
+            self.longest_piece = WORD_LIMIT
+            self.word_table = SpillingTable(sink, partitions, budget, block_size, False)
+            self.piece_table = self.word_table
+        else:
+            self.longest_piece = SHORT_PIECE
+            self.word_table = SpillingTable(sink, partitions, budget // 2, block_size, False)
+            self.piece_table = PieceTable(sink, partitions, budget // 2, block_size, False)
+            (<PieceTable>self.piece_table).counter = <void*>self
+
+    def finish(self):
+        """Spill what is left. The counter takes nothing after this."""
+        self.flush()
+        self.piece_table.finish()
+        self.word_table.finish()
+
+    cdef int take_pieces(self, const uint8_t* text, uint32_t* edges, size_t count) except -1 nogil:
+        cdef uint32_t start, end, longest = self.longest_piece, any_long = 0
+        cdef Batch batch = Batch(text, edges, count, NULL, NULL)
+        cdef size_t i
+        for i in range(count):
+            any_long |= longest - (edges[2 * i + 1] - edges[2 * i])
+        if any_long >> 31:
+            batch.count = 0
+            for i in range(count):
+                start, end = edges[2 * i], edges[2 * i + 1]
+                if end - start > longest:
+                    self.interpret(text + start, end - start)
+                else:
+                    edges[2 * batch.count], edges[2 * batch.count + 1] = start, end
+                    batch.count += 1
+        return self.piece_table.add(&batch)
+
+    cdef int take_tokens(self) except -1 nogil:
+        cdef Tokens* tokens = &self.tokens
+        cdef Batch batch = Batch(tokens.text, tokens.edges, 0, tokens.labels, NULL)
+        cdef uint32_t start, end
+        cdef size_t i
+        for i in range(tokens.count):
+            start, end = tokens.edges[2 * i], tokens.edges[2 * i + 1]
+            tokens.edges[2 * batch.count], tokens.edges[2 * batch.count + 1] = start, end
+            tokens.labels[batch.count] = tokens.labels[i]
+            batch.count += start < end
+        tokens.count = tokens.size = 0
+        return self.word_table.add(&batch)
+
+    cdef Py_ssize_t sift(self, Slot* slots, size_t count, bint keep_words) except -1 nogil:
+        """Move pieces to the words' table; with `keep_words`, not those that are already a word."""
+        cdef Tokens* tokens = &self.tokens
+        cdef size_t i, length, first, size, kept = 0
+        cdef const uint8_t* piece
+        for i in range(count):
+            if i + AHEAD < count:
+                prefetch(text_of(slots + i + AHEAD))
+            if is_due(tokens):
+                self.take_tokens()
+            piece, length = text_of(slots + i), length_of(slots + i)
+            first, size = tokens.count, tokens.size
+            self.label = slots[i].count
+            self.interpret(piece, length)
+            if (
+                keep_words
+                and tokens.count == first + 1
+                and tokens.size == size + length + 1
+                and not memcmp(tokens.text + size, piece, length)
+            ):
+                tokens.count, tokens.size = first, size
+                slots[kept] = slots[i]
+                kept += 1
+        self.label = 1
+        self.take_tokens()
+        return kept
+
+
+@cython.final
+cdef class PieceTable(SpillingTable):
+    cdef void* counter  # its owner; a counted reference would make a cycle and keep the memory
+
+    cdef int drain(self) except -1 nogil:
+        cdef bint is_large = self.used * sizeof(Slot) * SMALL_SHARE > self.budget
+        self.used = (<WordCounter>self.counter).sift(self.slots, self.used, is_large)
+        return SpillingTable.drain(self) if self.used else 0

@@ -1,0 +1,115 @@
+# Keys as integers: loading, hashing, ordering and partitioning.
+
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memcmp, memcpy, memset
+
+
+cdef extern from * nogil:
+    """
+    #include <stdint.h>
+    #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || !defined(__SIZEOF_INT128__)
+    #error "wcount needs a 64-bit little-endian machine"
+    #endif
+    static inline uint64_t folded_product(uint64_t a, uint64_t b) {
+        __uint128_t product = (__uint128_t)a * b;
+        return (uint64_t)product ^ (uint64_t)(product >> 64);
+    }
+    static inline int pair_less(uint64_t a1, uint64_t a0, uint64_t b1, uint64_t b0) {
+        return ((__uint128_t)a1 << 64 | a0) < ((__uint128_t)b1 << 64 | b0);
+    }
+    #define ONES(n) 255, 255, 255, 255, 255, 255, 255, 255
+    static const uint8_t KEEP_FIRST[64] __attribute__((aligned(64), unused)) =
+        {ONES(0), ONES(1), ONES(2), ONES(3)};
+    """
+    uint64_t folded_product(uint64_t a, uint64_t b)
+    bint pair_less(uint64_t a1, uint64_t a0, uint64_t b1, uint64_t b0)
+    const uint8_t KEEP_FIRST[64]  # at 32 - n: a mask that keeps the first n bytes
+    uint64_t byte_swapped "__builtin_bswap64" (uint64_t value)
+    int leading_zeros "__builtin_clzll" (uint64_t value)
+    void prefetch "__builtin_prefetch" (const void* address)
+    bint likely(bint condition)
+    bint unlikely(bint condition)
+
+cdef enum:
+    SHORT_LIMIT = 23  # bytes of a key that fit in three integers beside its length
+    PADDING = 64  # readable bytes after any text, so that loads need not stop at its end
+
+cdef struct Key:
+    uint64_t a
+    uint64_t b
+    uint64_t c  # the top byte is the length
+
+
+cdef inline uint64_t load(const uint8_t* at) noexcept nogil:
+    cdef uint64_t value
+    memcpy(&value, at, 8)
+    return value
+
+
+cdef inline Key short_key(const uint8_t* padded, size_t length) noexcept nogil:
+    cdef const uint8_t* mask = &KEEP_FIRST[32] - length
+    cdef Key key
+    key.a = load(padded) & load(mask)
+    key.b = load(padded + 8) & load(mask + 8)
+    key.c = load(padded + 16) & load(mask + 16) | <uint64_t>length << 56
+    return key
+
+
+cdef inline uint64_t hash_short(const Key* key, const Key* seed) noexcept nogil:
+    cdef uint64_t mixed = folded_product(key.a ^ seed.a, key.b ^ seed.b)
+    return folded_product(mixed ^ key.c ^ seed.c, 0x9E3779B97F4A7C15ULL)
+
+
+cdef inline uint64_t hash_long(const uint8_t* text, size_t length, const Key* seed) noexcept nogil:
+    cdef const uint8_t* last = text + length - 16
+    cdef Key rest = Key(load(last), load(last + 8), length)
+    while text < last:
+        rest.c = rest.c * 0x9E3779B97F4A7C15ULL + folded_product(
+            load(text) ^ seed.b, load(text + 8) ^ seed.c ^ rest.c
+        )
+        text += 16
+    return hash_short(&rest, seed)
+
+
+cdef inline uint64_t hash_text(const uint8_t* text, size_t length, const Key* seed) noexcept nogil:
+    """The hash of text that may have no padding."""
+    cdef Key key
+    if length > SHORT_LIMIT:
+        return hash_long(text, length, seed)
+    memset(&key, 0, sizeof(Key))
+    memcpy(&key, text, length)
+    key.c |= <uint64_t>length << 56
+    return hash_short(&key, seed)
+
+
+cdef inline Key random_seed() except *:
+    from os import urandom
+
+    cdef bytes noise = urandom(sizeof(Key))
+    cdef Key seed
+    memcpy(&seed, <const char*>noise, sizeof(Key))
+    return seed
+
+
+cdef inline Key partition_seed() noexcept nogil:
+    """Digits of pi. Cached runs were partitioned with them, so they and the hash never change."""
+    return Key(0x243F6A8885A308D3ULL, 0x13198A2E03707344ULL, 0xA4093822299F31D0ULL)
+
+
+cdef inline size_t scaled(uint64_t hash, uint32_t places) noexcept nogil:
+    """One of `places` equal ranges of hashes. A greater hash never has a lesser place."""
+    return (hash >> 32) * places >> 32
+
+
+cdef inline uint64_t sort_prefix(const uint8_t* padded, size_t length) noexcept nogil:
+    """Seven bytes and the length, as an integer in byte order. A length of 8 says 'and more'."""
+    cdef size_t marker = length if length < 8 else 8
+    cdef uint64_t first = byte_swapped(load(padded) & load(&KEEP_FIRST[32] - marker))
+    return first & ~<uint64_t>255 | marker
+
+
+cdef inline int compare_text(
+    const uint8_t* a, size_t a_length, const uint8_t* b, size_t b_length
+) noexcept nogil:
+    cdef int order = memcmp(a, b, a_length if a_length < b_length else b_length)
+    return order if order else (a_length > b_length) - (a_length < b_length)

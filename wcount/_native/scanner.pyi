@@ -1,0 +1,3 @@
+SCANNERS: tuple[str, ...]
+
+def count_pieces(text: bytes | bytearray | memoryview, scanner: str = "auto") -> int: ...

@@ -1,0 +1,32 @@
+"""Choose the vector scanner that this CPU can run."""
+
+from libc.stdint cimport uint8_t, uint32_t
+
+
+cdef extern from "simd.h":
+    int prepare_scanners(Scanner* scanners)
+
+cdef Scanner scanners[2]
+cdef int scanner_count = prepare_scanners(scanners)
+
+SCANNERS = tuple([scanners[i].name.decode() for i in range(scanner_count)])
+
+
+cdef const Scanner* scanner_named(str name) except NULL:
+    cdef int chosen = scanner_count - 1 if name == "auto" else SCANNERS.index(name)
+    return &scanners[chosen]
+
+
+def count_pieces(const uint8_t[::1] text, str scanner="auto"):
+    """Scan and do nothing else: the ceiling for the speed of counting."""
+    cdef const Scanner* chosen = scanner_named(scanner)
+    cdef uint32_t edges[STRIDE_EDGES]
+    cdef size_t at = 0, found = 0, size = text.shape[0]
+    with nogil:
+        while at + STRIDE <= size:
+            found += chosen.find_edges(&text[at], 0, STRIDE, found & 1, edges)
+            at += STRIDE
+        while at < size:
+            found += is_ascii_space(text[at]) == <bint>(found & 1)
+            at += 1
+    return (found + 1) // 2

@@ -1,0 +1,22 @@
+from libc.stdint cimport uint8_t
+
+# Offsets into the caller's text. Nothing before `at` is read again, so the caller may move or
+# shorten that part and adjust them.
+cdef struct Segmenter:
+    size_t start  # of the open segment
+    size_t held  # of punctuation that joins only if the right character follows
+    size_t at
+    int state
+    bint wordy  # the segment holds a letter or a number before `held`
+    bint held_wordy
+    bint after_joiner
+
+cdef struct Segment:
+    size_t start
+    size_t end
+
+cdef void begin_segments(Segmenter* segmenter, size_t at) noexcept nogil
+cdef bint is_holding(const Segmenter* segmenter) noexcept nogil
+cdef size_t find_words(
+    Segmenter* segmenter, const uint8_t* text, size_t end, bint final, Segment* words, size_t room
+) noexcept nogil

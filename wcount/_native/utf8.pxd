@@ -1,0 +1,36 @@
+# Code points of valid UTF-8, and their Unicode properties.
+
+from libc.stdint cimport uint8_t, uint32_t
+
+
+cdef extern from "unicode_table.h" nogil:
+    const char* WORD_BREAK_VERSION
+    enum:
+        WB_OTHER, WB_CR, WB_LF, WB_NEWLINE, WB_EXTEND, WB_ZWJ, WB_FORMAT, WB_REGIONAL_INDICATOR
+        WB_KATAKANA, WB_HEBREW_LETTER, WB_ALETTER, WB_SINGLE_QUOTE, WB_DOUBLE_QUOTE, WB_MIDNUMLET
+        WB_MIDLETTER, WB_MIDNUM, WB_NUMERIC, WB_EXTENDNUMLET, WB_WSEGSPACE, WB_COUNT
+        WB_MASK, IS_WORDY, IS_PICTOGRAPH, IS_SPACE, MAY_COMPOSE
+    unsigned properties_of(uint32_t code)
+
+
+cdef inline bint is_continuation(uint8_t byte) noexcept nogil:
+    return byte & 0xC0 == 0x80
+
+
+cdef inline size_t sequence_length(uint8_t lead) noexcept nogil:
+    return 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0)
+
+
+cdef inline size_t get_code(const uint8_t* at, uint32_t* code) noexcept nogil:
+    """Decode one character and return its length."""
+    if at[0] < 0x80:
+        code[0] = at[0]
+        return 1
+    if at[0] < 0xE0:
+        code[0] = (at[0] & 31) << 6 | at[1] & 63
+        return 2
+    if at[0] < 0xF0:
+        code[0] = (at[0] & 15) << 12 | (at[1] & 63) << 6 | at[2] & 63
+        return 3
+    code[0] = (at[0] & 7) << 18 | (at[1] & 63) << 12 | (at[2] & 63) << 6 | at[3] & 63
+    return 4
