@@ -1,3 +1,64 @@
 """An exact, fast word counter and MapReduce library that keeps to a memory budget."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from wcount.errors import (
+    InputError,
+    JobError,
+    StorageError,
+    UsageError,
+    WcountError,
+    WorkerError,
+)
+
+if TYPE_CHECKING:
+    from wcount import mr
+    from wcount.api import count, count_texts, tokenize
+    from wcount.comparison import compare
+    from wcount.counts import Counts
+    from wcount.mapreduce import map_reduce
+    from wcount.merging import merge
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "Counts",
+    "InputError",
+    "JobError",
+    "StorageError",
+    "UsageError",
+    "WcountError",
+    "WorkerError",
+    "compare",
+    "count",
+    "count_texts",
+    "map_reduce",
+    "merge",
+    "mr",
+    "tokenize",
+]
+
+# Each name loads its module when it is first used, so that the command starts quickly.
+_HOMES = {
+    "Counts": "counts",
+    "compare": "comparison",
+    "count": "api",
+    "count_texts": "api",
+    "map_reduce": "mapreduce",
+    "merge": "merging",
+    "tokenize": "api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "mr":
+        return import_module("wcount.mr")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'wcount' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"wcount.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

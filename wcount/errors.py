@@ -36,10 +36,6 @@ class JobError(WcountError):
     """A user's mapper, combiner, partitioner or reducer failed."""
 
 
-class WcountWarning(UserWarning):
-    """The counts are done, but something in the input deserves a look."""
-
-
 def cause_of(error: BaseException) -> str:
     """The part of an exception worth showing, without an errno or a repeated path."""
     return getattr(error, "strerror", None) or str(error) or type(error).__name__

@@ -45,6 +45,10 @@ class Settings(NamedTuple):
     min_docs: int = 1
     sort: str = "count"
     per_million: bool = False
+    # Where they go
+    output: str | None = None
+    format: str | None = None
+    stats: str | None = None
     # How the work is run; None leaves the choice to the engine
     workers: int | None = None
     partitions: int | None = None
@@ -55,6 +59,8 @@ class Settings(NamedTuple):
     cache: str | None = None
     scheduler: object = None
     work_dir: str | None = None
+    progress: bool = False
+    verbose: bool = False
     tuning: Tuning = Tuning()
 
 

@@ -61,7 +61,7 @@ cdef class WordCounter(Tokenizer):
 
     cdef int take_tokens(self) except -1 nogil:
         cdef Tokens* tokens = &self.tokens
-        cdef Batch batch = Batch(tokens.text, tokens.edges, 0, tokens.labels, NULL)
+        cdef Batch batch = Batch(tokens.text, &tokens.edges[0], 0, &tokens.labels[0], NULL)
         cdef uint32_t start, end
         cdef size_t i
         for i in range(tokens.count):

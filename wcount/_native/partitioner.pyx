@@ -44,7 +44,7 @@ cdef class SpillingTable(Table):
         cdef uint32_t edges[2 * ROW_BATCH]
         cdef uint64_t weights[ROW_BATCH]
         cdef uint64_t docs[ROW_BATCH]
-        cdef Batch batch = Batch(at, edges, 0, weights, docs)
+        cdef Batch batch = Batch(at, &edges[0], 0, &weights[0], &docs[0])
         cdef Record row
         with nogil:
             while at < end:

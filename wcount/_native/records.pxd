@@ -59,12 +59,12 @@ cdef inline const uint8_t* get_record(
 ) noexcept nogil:
     """Return the position after the record, or NULL if it is malformed."""
     cdef uint64_t length
+    record[0] = Record(at, 0, 0, 0)
     at = get_varint(at, end, &length)
     if at == NULL or length > <uint64_t>(end - at):
         return NULL
     record.key = at
     record.length = length
-    record.docs = 0
     at = get_varint(at + length, end, &record.value)
     if at == NULL or layout == COUNTS:
         return at

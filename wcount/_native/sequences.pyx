@@ -127,7 +127,7 @@ cdef class SequenceCounter(Tokenizer):
         cdef Tokens* tokens = &self.tokens
         cdef uint32_t edges[2 * TOKEN_ROOM]
         cdef uint64_t docs[TOKEN_ROOM]
-        cdef Batch batch = Batch(tokens.text, edges, 0, NULL, docs)
+        cdef Batch batch = Batch(tokens.text, &edges[0], 0, NULL, &docs[0])
         cdef size_t i, found = 0, unbroken = 0, ngram = self.ngram
         cdef uint64_t doc = 0
         if self.head_wanted:

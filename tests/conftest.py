@@ -1,0 +1,61 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import wcount
+from wcount import options
+from wcount.settings import Tuning
+
+ROOT = Path(__file__).parent.parent
+
+# Sizes so small that a few kilobytes meet every kind of boundary.
+TINY = Tuning(
+    read_buffer=61,
+    run_block=48,
+    stream_chunk=500,
+    smallest_task=700,
+    largest_table=6000,
+    smallest_range=200,
+    largest_fan_in=3,
+)
+
+
+@pytest.fixture(autouse=True)
+def _clean_environment(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("WCOUNT_")]:
+        if not name.startswith("WCOUNT_TEST_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("PYTHONPATH", str(Path(wcount.__file__).parent.parent))
+
+
+@pytest.fixture
+def tune(monkeypatch):
+    """tune(**sizes) makes the API in this process use TINY, with those changes."""
+    return lambda **sizes: monkeypatch.setattr(options, "TUNING", TINY._replace(**sizes))
+
+
+def command_line(*arguments, tuning=None, prelude=""):
+    """The real command, if need be with other sizes, or with code that runs before it."""
+    start = ["-m", "wcount"]
+    if tuning or prelude:
+        start = [
+            "-c",
+            "from wcount import cli, options\nfrom wcount.settings import Tuning\n"
+            f"options.TUNING = {tuning or Tuning()!r}\n{prelude}\ncli.main()",
+        ]
+    return [sys.executable, *start, *map(os.fspath, arguments)]
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """cli(*arguments, input=b"") runs the command in tmp_path and returns the CompletedProcess."""
+
+    def run(*arguments, tuning=None, prelude="", input=b"", **more):
+        command = command_line(*arguments, tuning=tuning, prelude=prelude)
+        more = {"cwd": tmp_path, "timeout": 120, **more}
+        return subprocess.run(command, input=input, capture_output=True, **more)
+
+    return run

@@ -1,0 +1,157 @@
+"""What a word is."""
+
+import random
+import sys
+import unicodedata
+
+import oracle
+import pytest
+from conftest import ROOT
+from texts import tricky_bytes, tricky_text
+
+import wcount
+from wcount._native.rules import Rules
+from wcount._native.scanner import SCANNERS, count_pieces
+from wcount._native.segmenter import find_cut, segments
+from wcount._native.tokenizer import Tokenizer
+
+CONFORMANCE = ROOT.parent / "shared/unicode/WordBreakTest-17.0.0.txt"
+CASES = ["lower", "fold", "turkic", "keep"]
+
+
+@pytest.mark.skipif(not CONFORMANCE.exists(), reason=f"{CONFORMANCE.name} is not beside the project")
+@pytest.mark.parametrize("segmenter", [segments, oracle.segments])
+def test_unicode_conformance(segmenter):
+    lines = [line.partition("#")[0].strip() for line in CONFORMANCE.read_text("utf-8").splitlines()]
+    cases = [
+        ["".join(chr(int(code, 16)) for code in part.split("×")) for part in line.split("÷")[1:-1]]
+        for line in lines
+        if line
+    ]
+    assert len(cases) == 1944
+    assert [case for case in cases if segmenter("".join(case)) != case] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("aa;bb", "aa bb"),
+        ("Can't can’t", "can't can't"),
+        ("war—peace «war»", "war peace war"),
+        ("3.14 1,000 e-mail snake_case example.com", "3.14 1,000 e mail snake_case example.com"),
+        ("हिन्दी भाषा", "हिन्दी भाषा"),
+        ("ΦΙΛΟΣ φιλος", "φιλος φιλος"),
+        ("caf\u00e9 cafe\u0301", "caf\u00e9 caf\u00e9"),
+        ("new\u00a0york 10\u202f000", "new york 10 000"),
+        ("中文 カタカナ", "中 文 カタカナ"),
+        ("co\u00adop \ufeffgo ___ 😀", "coop go"),
+    ],
+)
+def test_the_examples(text, words):
+    assert wcount.tokenize(text) == words.split()
+
+
+def test_cases():
+    assert wcount.tokenize("IŞIK ışık İzmir", case="turkic") == ["ışık", "ışık", "izmir"]
+    assert wcount.tokenize("Straße", case="fold") == ["strasse"]
+    assert wcount.tokenize("A\u00a0b, C", tokenizer="whitespace") == ["A\u00a0b,", "C"]
+    assert wcount.tokenize("a\ud83db", tokenizer="whitespace") == ["a\ufffdb"]
+
+
+def fed_in_bits(data, rules, scanner, seed, largest):
+    tokenizer, rng, at = Tokenizer(rules, scanner), random.Random(seed), 0
+    while at < len(data):
+        size = rng.randint(1, largest)
+        tokenizer.feed(data[at : at + size])
+        at += size
+    flawed = tokenizer.end_text()
+    tokenizer.flush()
+    return tokenizer, flawed
+
+
+@pytest.mark.parametrize("scanner", SCANNERS)
+@pytest.mark.parametrize("tokenizer", ["words", "whitespace"])
+@pytest.mark.parametrize("case", CASES)
+def test_any_text_cut_anywhere(scanner, tokenizer, case):
+    rules = Rules(tokenizer == "words", case)
+    for seed in range(40):
+        data = b"." + tricky_bytes(seed, 400, spaces=[0.2, 0.005][seed % 2])
+        fed, _ = fed_in_bits(data, rules, scanner, seed, [3, 100, 5000][seed % 3])
+        assert fed.words == oracle.tokens(data, tokenizer, case), seed
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_every_character_has_its_normal_form(case):
+    letters = [c for c in map(chr, range(sys.maxunicode)) if unicodedata.category(c)[0] in "LMN"]
+    letters = [c for c in letters if not unicodedata.name(c, "CJK").startswith("CJK UNIFIED")]
+    words = [word for c in letters[:: 1 if case == "lower" else 3] for word in (c, f"e{c}\u0316")]
+    tokenizer = Tokenizer(Rules(True, case))
+    tokenizer.feed_tokens("\n".join(words).encode())
+    tokenizer.flush()
+    assert tokenizer.words == [oracle.normal_form(word, case) for word in words]
+
+
+@pytest.mark.parametrize("scanner", SCANNERS)
+def test_flaws_are_exactly_invalid_utf8_and_nul(scanner):
+    rng, rules = random.Random(1), Rules(False, "keep")
+    edges = b"\0a\x7f\x80\x8f\x90\x9f\xa0\xbf\xc0\xc1\xc2\xdf\xe0\xe1\xed\xef\xf0\xf1\xf4\xf5\xff"
+    for seed in range(4000):
+        odd = bytes(rng.choices(edges[10:], k=1) + rng.choices(edges[:9], k=rng.randint(0, 3)))
+        data = b"a" * rng.randrange(70) + odd + "é".encode() * rng.choice([0, 40])
+        fed, flawed = fed_in_bits(data, rules, scanner, seed, 200)
+        repaired = data.decode(errors="replace")
+        assert (fed.words, flawed) == ([repaired], b"\0" in data or repaired.encode() != data)
+
+
+@pytest.mark.parametrize("scanner", SCANNERS)
+def test_scanners_know_the_six_spaces(scanner):
+    data = bytes(random.Random(2).choices(bytes(range(256)) + b" \n" * 20, k=50_000))
+    assert count_pieces(data, scanner) == len(data.split())
+
+
+@pytest.mark.parametrize("tokenizer", ["words", "whitespace"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a " + "x" * 65536 + " b " + "y" * 65537 + " c " + "é" * 100_000,
+        "a;" + "1." * 70_000 + ";b",
+        "a." + "\u0301" * 70_000 + "b c." + "\u0301" * 70_000 + ";d",
+        "_" * 150_000 + " " + "_" * 150_000 + "a;b",
+    ],
+    ids=["limit", "number", "marks", "underscores"],
+)
+def test_overlong_words_are_tallied_and_their_neighbours_kept(tokenizer, text):
+    expected = oracle.tokens(text, tokenizer, "lower")
+    fed, _ = fed_in_bits(text.encode(), Rules(tokenizer == "words", "lower"), "auto", 3, 50_000)
+    assert fed.words == [word for word in expected if word]
+    assert fed.overlong == expected.count(None) > 0
+
+
+def test_a_cut_never_changes_the_words():
+    cuts = 0
+    for seed in range(25):
+        data = b"." + tricky_bytes(seed, 60, spaces=0.02)
+        whole = oracle.tokens(data)
+        for cut in {find_cut(data, start) for start in range(len(data))} - {-1}:
+            assert oracle.tokens(data[:cut]) + oracle.tokens(data[cut:]) == whole
+            cuts += 1
+    assert cuts > 200
+
+
+def test_segments_of_random_text():
+    for seed in range(200):
+        text = tricky_text(seed, 100)
+        assert segments(text) == oracle.segments(text)
+
+
+def test_pattern():
+    assert wcount.tokenize("New\tYork, new  york\nnew\nyork", pattern=r"\w+\s+\w+") == ["new york"] * 2
+    assert wcount.tokenize("#Cafe\u0301 x", pattern=r"#[A-Za-zé]*|") == ["#café"]
+    with pytest.raises(wcount.UsageError, match="--pattern"):
+        wcount.tokenize("a", pattern="(")
+
+
+def test_icu_finds_dictionary_words():
+    pytest.importorskip("icu4py")
+    words = wcount.tokenize("我们在北京。ภาษาไทย Can’t 10\u202f000", tokenizer="icu")
+    assert words == ["我们", "在", "北京", "ภาษา", "ไทย", "can't", "10", "000"]

@@ -1,0 +1,3 @@
+from wcount.cli import main
+
+main()

@@ -1,0 +1,29 @@
+"""What a command says on standard error, and the status that it ends with."""
+
+import sys
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from wcount.terminal import printable
+
+PARTIAL = 3
+
+
+def say(*lines: str, prefix: str = "wcount: ") -> None:
+    with suppress(OSError):
+        for line in lines:
+            if sys.stderr:
+                print(prefix + printable(line), file=sys.stderr)
+
+
+def conclude(stats: dict[str, Any], quiet: bool) -> None:
+    """Tell what deserves a look. What was skipped is told even to a quiet run."""
+    if not quiet:
+        say(*stats["warnings"], prefix="wcount: warning: ")
+        if "hint" in stats:
+            say(stats["hint"], prefix="wcount: hint: ")
+    say(*(f"skipped {entry['path']}: {entry['reason']}" for entry in stats["skipped"]))
+    if stats["skipped"]:
+        raise click.exceptions.Exit(PARTIAL)

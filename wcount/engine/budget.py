@@ -1,0 +1,47 @@
+"""Share the memory budget among the parent and the workers."""
+
+from typing import NamedTuple
+
+from wcount.engine.machine import usable_cpus, usable_memory
+from wcount.errors import UsageError
+from wcount.settings import Settings
+
+MB = 1 << 20
+_PARENT = 26 * MB  # the interpreter, the modules, and the libraries' pages
+_WORKER_PROCESS = 12 * MB
+_TASK_BUFFERS = 4 * MB
+_SMALLEST_TASK = 6 * MB
+_CHUNKS_PER_WORKER = 4  # the parent's copy, one in transit, the worker's, and one being read
+
+
+class Needs(NamedTuple):
+    """Bytes that a run uses whatever its tables' size."""
+
+    parent: int = 0
+    worker: int = 0
+    streams: bool = False
+
+
+class Budget(NamedTuple):
+    total: int
+    workers: int
+    task_memory: int
+    chunk: int  # bytes of a stream that travel in one task
+
+
+def share_out(settings: Settings, needs: Needs) -> Budget:
+    """As many of the wanted workers as fit. A single one works in the parent."""
+    total = usable_memory() // 2 if settings.memory is None else settings.memory
+    workers = settings.workers or usable_cpus()
+    free = total - _PARENT - needs.parent
+    overhead = _TASK_BUFFERS + needs.worker
+    process = _WORKER_PROCESS if settings.executor == "process" else 0
+    workers = min(workers, free // (overhead + process + 2 * _SMALLEST_TASK))
+    share = free // workers - overhead - process if workers > 1 else free - overhead
+    if share < _SMALLEST_TASK:
+        minimum = -(-(total + _SMALLEST_TASK - share) // MB)
+        raise UsageError(f"this run needs --memory {minimum}M or more, and has {total // MB}M")
+    chunk = min(settings.tuning.stream_chunk, share // (2 * _CHUNKS_PER_WORKER + 2))
+    if needs.streams and workers > 1:
+        share -= (_CHUNKS_PER_WORKER + 1) * chunk
+    return Budget(total, max(workers, 1), share, chunk)

@@ -1,0 +1,133 @@
+"""The engine: one run's workspace, budget and workers, and the loop that keeps them busy."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+from typing import Any
+
+from wcount.engine.budget import Budget, Needs, share_out
+from wcount.engine.monitor import Monitor
+from wcount.engine.tasks import Allowance, Context, Executor, Lost, Task, perform
+from wcount.engine.workspace import Workspace
+from wcount.errors import WorkerError
+from wcount.settings import Settings
+from wcount.terminal import format_size
+
+ATTEMPTS = 3
+_PARTITIONS_PER_WORKER = 4
+_MOST_DEFAULT_PARTITIONS = 1024
+
+
+class Engine:
+    """Enter it, call `allot` once the input is known, then run the phases' tasks."""
+
+    budget: Budget
+    allowance: Allowance
+    partitions: int
+
+    def __init__(self, settings: Settings, monitor: Monitor) -> None:
+        self.settings = settings
+        self.monitor = monitor
+        self._workspace = Workspace(settings.temp_dir)
+        self._executor: Executor | None = None
+
+    def __enter__(self) -> "Engine":
+        try:
+            self._workspace.open()
+        except BaseException:
+            self._workspace.close()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            if self._executor:
+                self._executor.close()
+        finally:
+            self._workspace.close()
+
+    def allot(self, needs: Needs, is_tiny: bool = False) -> None:
+        """Settle the workers, their memory and the partitions."""
+        settings = self.settings
+        self.budget = budget = share_out(settings, needs)
+        self.allowance = Allowance(self._workspace.path, budget.task_memory, settings.tuning)
+        usual = min(_PARTITIONS_PER_WORKER * budget.workers, _MOST_DEFAULT_PARTITIONS)
+        self.partitions = settings.partitions or (1 if is_tiny else usual)
+        self.monitor.debug(
+            f"{budget.workers} workers with {format_size(budget.task_memory)} each, "
+            f"{self.partitions} partitions, files in {self._workspace.path}"
+        )
+
+    def context(self) -> Context:
+        """For work that the parent does between phases."""
+        return Context(self.allowance, self.monitor.advance)
+
+    def in_schedule_order(self, tasks: Sequence[Task]) -> list[tuple[int, Task]]:
+        """The tasks with their positions, in the order in which they are to start."""
+        sign = {"shortest": 1, "largest": -1, "fifo": 0}[self.settings.schedule]
+        return sorted(enumerate(tasks), key=lambda entry: sign * entry[1].size)
+
+    def run(self, tasks: Sequence[Task]) -> list[Any]:
+        """The tasks' values, in the tasks' order."""
+        values = dict(self.as_completed(self.in_schedule_order(tasks)))
+        return [values[position] for position in range(len(tasks))]
+
+    def in_order(self, tasks: Sequence[Task]) -> Iterator[Any]:
+        """Start the tasks in their order, and yield each value as soon as it is next."""
+        ready: dict[int, Any] = {}
+        position = 0
+        for finished, value in self.as_completed(enumerate(tasks)):
+            ready[finished] = value
+            while position in ready:
+                yield ready.pop(position)
+                position += 1
+
+    def as_completed(self, tasks: Iterable[tuple[Any, Task]]) -> Iterator[tuple[Any, Any]]:
+        """Run (key, task) pairs and yield (key, value). Only one task is drawn in advance."""
+        running: dict[int, tuple[Any, Task, int]] = {}
+        tickets = count()
+        for key, task in tasks:
+            finished = []
+            while len(running) >= self.budget.workers:
+                finished += self._collect(running)
+            if task.local or self._works_alone():
+                outcome = perform(task, self.allowance, self.monitor.advance, "parent")
+                self.monitor.note_task(task, outcome)
+                finished.append((key, outcome.value))
+            else:
+                ticket = next(tickets)
+                running[ticket] = key, task, 1
+                self._started().submit(ticket, task, self.allowance)
+            yield from finished  # only now, so that no worker waits for the caller
+        while running:
+            yield from self._collect(running)
+
+    def _works_alone(self) -> bool:
+        return self.budget.workers == 1
+
+    def _collect(self, running: dict[int, tuple[Any, Task, int]]) -> list[tuple[Any, Any]]:
+        finished = []
+        for ticket, outcome in self._started().wait():
+            key, task, attempts = running.pop(ticket)
+            if not isinstance(outcome, Lost):
+                self.monitor.note_task(task, outcome)
+                finished.append((key, outcome.value))
+            elif task.repeatable and attempts < ATTEMPTS:
+                self.monitor.debug(f"{task.label}: {outcome.cause}; trying again")
+                running[ticket] = key, task, attempts + 1
+                self._started().submit(ticket, task, self.allowance)
+            else:
+                tries = f" in the last of {attempts} tries" if attempts > 1 else ""
+                raise WorkerError(f"{task.label}: {outcome.cause}{tries}")
+        return finished
+
+    def _started(self) -> Executor:
+        if self._executor is None:
+            if self.settings.executor == "thread":
+                from wcount.engine.threads import ThreadExecutor
+
+                self._executor = ThreadExecutor(self.monitor.advance, self.budget.workers)
+            else:
+                from wcount.engine.processes import ProcessExecutor
+
+                self._executor = ProcessExecutor(self.monitor.advance)
+        return self._executor

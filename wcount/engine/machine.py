@@ -1,0 +1,65 @@
+"""What the machine and the process's cgroups allow."""
+
+import os
+import resource
+import sys
+from collections.abc import Iterator
+
+_PAGE = resource.getpagesize()
+_MEMBERSHIPS = "/proc/self/cgroup"
+_CGROUPS = "/sys/fs/cgroup"
+
+
+def usable_cpus() -> int:
+    has_affinity = hasattr(os, "sched_getaffinity")
+    cpus = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+    for directory in _cgroups("cpu"):
+        limit = _words(f"{directory}/cpu.max") or [
+            *_words(f"{directory}/cpu.cfs_quota_us"),
+            *_words(f"{directory}/cpu.cfs_period_us"),
+        ]
+        if len(limit) == 2 and limit[0].isdigit():
+            cpus = min(cpus, -(-int(limit[0]) // int(limit[1])))
+    return cpus
+
+
+def usable_memory() -> int:
+    limits = [os.sysconf("SC_PHYS_PAGES") * _PAGE]
+    for directory in _cgroups("memory"):
+        for name in ("memory.max", "memory.high", "memory.limit_in_bytes"):
+            limits += [int(word) for word in _words(f"{directory}/{name}") if word.isdigit()]
+    return min(limits)
+
+
+def private_memory() -> int:
+    """This process's resident bytes, less the files that it maps; elsewhere than Linux its peak."""
+    if pages := _words("/proc/self/statm"):
+        return (int(pages[1]) - int(pages[2])) * _PAGE
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak if sys.platform == "darwin" else peak << 10
+
+
+def can_fork() -> bool:
+    """A fork copies locks that other threads hold, whether or not Python started them."""
+    try:
+        return len(os.listdir("/proc/self/task")) == 1
+    except OSError:
+        return False
+
+
+def _cgroups(controller: str) -> Iterator[str]:
+    """The process's group and those above it, whose limits hold too."""
+    for membership in _words(_MEMBERSHIPS):
+        controllers, _, path = membership.partition(":")[2].partition(":")
+        if not controllers or controller in controllers.split(","):
+            steps = path.rstrip("/").split("/")
+            for depth in range(len(steps)):
+                yield f"{_CGROUPS}/{controllers}" + "/".join(steps[: depth + 1])
+
+
+def _words(path: str) -> list[str]:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return os.fsdecode(file.read()).split()
+    except OSError:
+        return []

@@ -1,0 +1,93 @@
+"""One map task: read a batch, give it to the job, and leave out whole files that turn out bad."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any, NamedTuple, Protocol
+
+from wcount.engine.plan import Piece, Texts
+from wcount.engine.tasks import Context
+from wcount.errors import InputError
+from wcount.inputs import Cutter, Notes, Part, Reader, Split
+from wcount.settings import Settings
+
+TEXTS_NAME = "<texts>"
+_TEXTS_AT_ONCE = 256
+
+
+class MapJob(Protocol):
+    """The map side of a job. It is pickled into each task."""
+
+    settings: Settings
+    cuts_files: bool  # False if a task must see whole files
+    cutter: Cutter  # where text may be cut
+    smallest_task: int  # bytes of input that are worth a task
+    memory: int  # what a task holds beside its tables
+
+    def map(self, context: Context, parts: Iterator[Part], notes: Notes, partitions: int) -> Any:
+        """Spill the parts' records, and return a small value that says where they are."""
+
+
+class Mapped(NamedTuple):
+    value: Any  # None if the batch was part of a bad stream
+    notes: Notes
+    left_out: dict[str, str]  # bad files that this task found, with the reasons
+
+
+def map_task(
+    context: Context, job: MapJob, pieces: Sequence[Piece], partitions: int, bad: set[str]
+) -> Mapped:
+    """Words cannot be taken out of a table, so a bad file makes the task start again without it."""
+    left_out: dict[str, str] = {}
+    while True:
+        notes = Notes()
+        reader = Reader(job.settings, job.cutter, notes, context.advance, bad | left_out.keys())
+        parts = chain.from_iterable(_parts(reader, piece, notes) for piece in pieces)
+        try:
+            value = job.map(context, parts, notes, partitions)
+            return Mapped(value, notes, left_out)
+        except InputError as error:
+            if job.settings.on_error != "skip" or error.path in left_out:
+                raise
+            first = pieces[0]
+            if not isinstance(first, Texts) and not (
+                isinstance(first, Split) and first.source.size >= 0
+            ):
+                return Mapped(None, Notes(), {first.source.path: reason_for(error, first.source.path)})
+            is_first_failure = not left_out
+            left_out[error.path] = error.reason
+        if is_first_failure:
+            _find_bad_files(context, job, pieces, bad, left_out)
+
+
+def reason_for(error: InputError, path: str) -> str:
+    """Why a whole stream is left out, when the fault may lie in one of its members."""
+    return error.reason if error.path == path else str(error)
+
+
+def _parts(reader: Reader, piece: Piece, notes: Notes) -> Iterator[Part]:
+    if not isinstance(piece, Texts):
+        return reader.parts(piece)
+    texts = piece.records
+    notes.bytes += sum(len(t if t.isascii() else t.encode(errors="replace")) for t in texts)
+    batches = (texts[i : i + _TEXTS_AT_ONCE] for i in range(0, len(texts), _TEXTS_AT_ONCE))
+    return iter([Part(TEXTS_NAME, True, True, None, batches)])
+
+
+def _find_bad_files(
+    context: Context, job: MapJob, pieces: Sequence[Piece], bad: set[str], left_out: dict[str, str]
+) -> None:
+    """Read everything once without counting, so that many bad files cost one restart."""
+    known = bad | left_out.keys()
+    reader = Reader(job.settings, job.cutter, Notes(), lambda _: context.advance(0), known)
+    for piece in pieces:
+        while isinstance(piece, Split):
+            try:
+                for part in reader.parts(piece):
+                    for _ in part.text or part.records or ():
+                        pass
+                break
+            except InputError as error:
+                if error.path in known:
+                    raise
+                known.add(error.path)
+                left_out[error.path] = error.reason

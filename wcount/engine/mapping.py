@@ -1,0 +1,148 @@
+"""The map phase: from sources to each task's result, in the order of the corpus."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+from wcount.engine.budget import Needs
+from wcount.engine.core import Engine
+from wcount.engine.map_task import TEXTS_NAME, MapJob, Mapped, map_task, reason_for
+from wcount.engine.plan import Batch, Piece, Texts, batch_chunks, batch_texts, plan
+from wcount.engine.tasks import Task
+from wcount.errors import InputError
+from wcount.inputs import Chunk, Notes, Reader, Source, Split, access, extra_memory
+
+_SOURCE_COST = 420  # bytes that the parent keeps for each file, beside its name
+
+Order = tuple[int, int]
+
+
+def map_sources(
+    engine: Engine, job: MapJob, sources: Sequence[Source], notes: Notes, parent_needs: int = 0
+) -> list[Any]:
+    """The values of `job.map`. What reading met is added to `notes`."""
+    settings = engine.settings
+
+    def how_to_read(source: Source) -> str:
+        try:
+            return access(source, settings) if job.cuts_files else "whole"
+        except InputError:  # the task will meet it again, and knows whether to fail or skip
+            return "whole"
+
+    total = sum(max(source.size, 0) for source in sources)
+    has_pipes = any(source.size < 0 for source in sources)
+    reading = extra_memory(sources, settings)
+    listing = sum(_SOURCE_COST + len(source.path) for source in sources)
+    needs = Needs(parent_needs + listing + job.memory, reading + job.memory)
+    is_tiny = total < job.smallest_task // 8 and not has_pipes
+    engine.allot(needs, is_tiny)
+    batches, streams = plan(sources, engine.budget.workers, job.smallest_task, how_to_read)
+    if streams and engine.budget.workers > 1:
+        engine.allot(needs._replace(parent=needs.parent + reading, streams=True), is_tiny)
+    engine.monitor.begin("map", None if has_pipes else total)
+    phase = _MapPhase(engine, job)
+    phase.run(batches, streams)
+    phase.redo_without_bad_files(streams)
+    values = phase.finish(notes)
+    notes.check(settings)
+    return values
+
+
+def map_texts(
+    engine: Engine, job: MapJob, texts: Iterable[str], notes: Notes, parent_needs: int = 0
+) -> list[Any]:
+    """The same for strings, which are drawn only as fast as the workers take them."""
+    engine.allot(Needs(parent_needs + job.memory, job.memory, streams=True))
+    engine.monitor.begin("map")
+    phase = _MapPhase(engine, job)
+    phase.collect(phase.dealt_out(0, batch_texts(texts, engine.budget.chunk // 2)))
+    return phase.finish(notes)
+
+
+class _MapPhase:
+    def __init__(self, engine: Engine, job: MapJob) -> None:
+        self._engine = engine
+        self._job = job
+        self._batches: dict[Order, Batch] = {}  # those that can be read again
+        self._results: dict[Order, Mapped] = {}
+        self._stream_notes: dict[int, Notes] = {}
+        self._bad: dict[str, str] = {}
+
+    def run(self, batches: Sequence[Batch], streams: Sequence[tuple[int, Source]]) -> None:
+        is_alone = len(batches) == 1 and not streams and batches[0].size <= self._job.smallest_task
+        self._batches.update((batch.order, batch) for batch in batches)
+        tasks = [self._task(batch.pieces, batch.size, is_alone) for batch in batches]
+        ordered = ((batches[i].order, task) for i, task in self._engine.in_schedule_order(tasks))
+        self.collect(chain(ordered, *(self._stream_tasks(*stream) for stream in streams)))
+
+    def collect(self, tasks: Iterable[tuple[Order, Task]]) -> None:
+        for order, mapped in self._engine.as_completed(tasks):
+            self._results[order] = mapped
+            self._bad.update(mapped.left_out)
+
+    def dealt_out(
+        self, place: int, batches: Iterator[tuple[Sequence[Piece], int, bool]]
+    ) -> Iterator[tuple[Order, Task]]:
+        for number, (pieces, size, is_last) in enumerate(batches):
+            is_small = is_last and size <= self._job.smallest_task
+            is_tied = isinstance(pieces[-1], Chunk) and pieces[-1].rest is not None
+            yield (place, number), self._task(pieces, size, is_tied or (is_small and not number))
+
+    def redo_without_bad_files(self, streams: Sequence[tuple[int, Source]]) -> None:
+        """A bad file adds nothing, not even the parts that other tasks read without fault."""
+        again = []
+        for place, source in streams:
+            if source.path in self._bad:
+                self._results = {o: r for o, r in self._results.items() if o[0] != place}
+                self._stream_notes.pop(place, None)
+                if source.size >= 0:  # one task can tell a bad member from a bad archive
+                    del self._bad[source.path]
+                    again.append(Batch((place, 0), [Split(source, 0, source.size)], source.size))
+        settled: dict[Order, set[str]] = {}
+        while self._bad or again:
+            for order, batch in self._batches.items():
+                done = settled.setdefault(order, set())
+                done |= self._results[order].left_out.keys()
+                paths = {piece.source.path for piece in batch.pieces if isinstance(piece, Split)}
+                if (paths & self._bad.keys()) - done:
+                    done |= self._bad.keys()
+                    again.append(batch)
+            if not again:
+                return
+            self.run(again, [])
+            again = []
+
+    def finish(self, notes: Notes) -> list[Any]:
+        results = [self._results[order] for order in sorted(self._results)]
+        for other in chain(self._stream_notes.values(), (result.notes for result in results)):
+            notes.update(other)
+        notes.skipped += sorted(self._bad.items())
+        return [result.value for result in results]
+
+    def _stream_tasks(self, place: int, source: Source) -> Iterator[tuple[Order, Task]]:
+        engine, job = self._engine, self._job
+        if engine.budget.workers == 1 or not job.cuts_files:
+            yield (place, 0), self._task([Split(source, 0, -1)], max(source.size, 0), True)
+            return
+        notes = self._stream_notes[place] = Notes()
+        reader = Reader(job.settings, job.cutter, notes, engine.monitor.advance)
+        size = min(engine.budget.chunk, 2 * job.smallest_task)
+        try:
+            for entry in self.dealt_out(place, batch_chunks(reader.chunks(source, size), size)):
+                yield entry
+                if source.path in self._bad:
+                    return
+        except InputError as error:
+            if job.settings.on_error != "skip":
+                raise
+            self._bad[source.path] = reason_for(error, source.path)
+
+    def _task(self, pieces: Sequence[Piece], size: int, local: bool) -> Task:
+        first = pieces[0]
+        label = TEXTS_NAME if isinstance(first, Texts) else first.source.path
+        if isinstance(first, Split) and first.start:
+            label += f" from byte {first.start:,}"
+        if len(pieces) > 1:
+            label += f" and {len(pieces) - 1:,} more files"
+        arguments = self._job, pieces, self._engine.partitions, set(self._bad)
+        return Task(map_task, arguments, label, size, local)

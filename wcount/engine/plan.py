@@ -1,0 +1,117 @@
+"""Cut large files and batch small ones, so that any corpus keeps every worker busy."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from wcount.inputs import Chunk, Source, Split
+
+_FILE_COST = 4096  # opening a file takes as long as counting this many bytes
+_LARGEST_TASK = 1 << 30  # bounds the work that is lost with a worker
+_MOST_FILES = 8192  # in a task, so that its message stays small
+_ROUND_SHARE = 0.7
+
+
+class Texts(NamedTuple):
+    """Strings that a program hands over, each a record."""
+
+    records: list[str]
+
+
+Piece = Split | Chunk | Texts
+
+
+class Batch(NamedTuple):
+    """The input of one map task: pieces that follow each other in the corpus."""
+
+    order: tuple[int, int]  # the place of its first source, and its place within that
+    pieces: Sequence[Piece]
+    size: int
+
+
+class Plan(NamedTuple):
+    batches: list[Batch]
+    streams: list[tuple[int, Source]]  # for the parent to read and deal out, with their places
+
+
+def plan(
+    sources: Sequence[Source], workers: int, smallest: int, access: Callable[[Source], str]
+) -> Plan:
+    """Tasks shrink round by round: large ones spill few words twice, small ones end together."""
+    total = sum(source.size + _FILE_COST for source in sources)
+    sizes = _task_sizes(total, workers, smallest)
+    result = Plan([], [])
+    pieces: list[Split] = []
+    order, room = (0, 0), next(sizes)
+
+    def close() -> None:
+        nonlocal pieces, room
+        if pieces:
+            result.batches.append(Batch(order, pieces, sum(p.end - p.start for p in pieces)))
+            pieces = []
+            if room < smallest:
+                room = next(sizes)
+
+    for place, source in enumerate(sources):
+        size, start = source.size, 0
+        how = "whole"
+        if size < 0 or size > smallest // 4 and size > min(room, total // (2 * workers)):
+            how = access(source)
+        if size < 0 or (how == "stream" and workers > 1 and size > total // (2 * workers)):
+            close()
+            result.streams.append((place, source))
+            continue
+        while True:
+            end = start + room if how == "ranges" and size - start > room + smallest // 4 else size
+            if not pieces:
+                order = place, start
+            pieces.append(Split(source, start, end))
+            room -= end - start + _FILE_COST
+            if room <= 0 or len(pieces) == _MOST_FILES:
+                close()
+            if end == size:
+                break
+            start = end
+    close()
+    return result
+
+
+def _task_sizes(total: int, workers: int, smallest: int) -> Iterator[int]:
+    while True:
+        share = total * _ROUND_SHARE / workers if workers > 1 else total
+        size = max(min(int(share), _LARGEST_TASK), smallest)
+        for _ in range(workers):
+            yield size
+        total -= size * workers
+
+
+def batch_chunks(chunks: Iterable[Chunk], size: int) -> Iterator[tuple[list[Chunk], int, bool]]:
+    """Batches of chunks, each with its size and whether the stream is known to end with it.
+
+    A chunk that does not end its file ends its batch: a task sees one stretch of each file.
+    """
+    batch: list[Chunk] = []
+    filled = 0
+    for chunk in chunks:
+        batch.append(chunk)
+        filled += len(chunk.data) + _FILE_COST // 8
+        if not chunk.last or filled >= size:
+            yield batch, filled, False
+            batch, filled = [], 0
+    if batch:
+        yield batch, filled, True
+
+
+def batch_texts(texts: Iterable[str], size: int) -> Iterator[tuple[list[Texts], int, bool]]:
+    """The same for strings, which take more room than their characters."""
+    records: list[str] = []
+    filled = 0
+    for text in texts:
+        if not isinstance(text, str):
+            raise TypeError(f"texts must be str, not {type(text).__name__}")
+        records.append(text)
+        filled += text.__sizeof__()
+        if filled >= size:
+            yield [Texts(records)], filled, False
+            records, filled = [], 0
+    if records:
+        yield [Texts(records)], filled, True

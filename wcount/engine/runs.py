@@ -1,0 +1,149 @@
+"""The run format: blocks of records, each behind its length and a checksum."""
+
+from array import array
+from collections.abc import Callable, Iterable, Iterator
+from struct import Struct
+from typing import NamedTuple
+
+from isal.isal_zlib import crc32
+
+from wcount import storage
+from wcount.errors import StorageError
+
+_HEADER = Struct("<II")  # the block's length, and its CRC-32 seeded with its offset in the file
+_OFFSET_MASK = (1 << 32) - 1
+_WRITE_SIZE = 256 << 10
+
+
+class DamagedRun(StorageError):
+    """A run does not hold what was written."""
+
+
+class Run(NamedTuple):
+    """The blocks between two offsets of a file."""
+
+    path: str
+    start: int
+    end: int
+    largest_block: int
+
+    def blocks(self) -> Iterator[bytes]:
+        offset, pending = self.start, b""
+        while offset < self.end:
+            pending = self._topped_up(pending, offset, _HEADER.size)
+            length, checksum = _HEADER.unpack_from(pending)
+            size = _HEADER.size + length
+            if not 0 < length <= self.largest_block:
+                raise self._damaged(offset)
+            pending = self._topped_up(pending, offset, size)
+            block, pending = pending[_HEADER.size : size], pending[size:]
+            if crc32(block, offset & _OFFSET_MASK) != checksum:
+                raise self._damaged(offset)
+            offset += size
+            yield block
+
+    def _topped_up(self, pending: bytes, offset: int, size: int) -> bytes:
+        """`pending` is what was already read from `offset`. The next header is read ahead."""
+        if len(pending) < size:
+            end = min(offset + size + _HEADER.size, self.end)
+            at = offset + len(pending)
+            pending += storage.read_range(self.path, at, end - at)
+            if len(pending) < size:
+                raise self._damaged(offset)
+        return pending
+
+    def _damaged(self, offset: int) -> DamagedRun:
+        return DamagedRun(f"{self.path}: this working file is damaged at byte {offset:,}")
+
+
+class Spill(NamedTuple):
+    """One sorted run for each partition, end to end in one file."""
+
+    path: str
+    offsets: "array[int]"
+    largest_block: int
+    first_doc: int = 0
+    last_doc: int = 0
+
+    @property
+    def partitions(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def size(self) -> int:
+        return self.offsets[-1] - self.offsets[0]
+
+    def run(self, partition: int) -> Run:
+        start, end = self.offsets[partition : partition + 2]
+        return Run(self.path, start, end, self.largest_block)
+
+
+class RunFile:
+    """A new file of runs. They can be read once it is closed."""
+
+    def __init__(self, path: str, on_write: Callable[[int], None]) -> None:
+        self.path = path
+        self.offset = 0
+        self._file = storage.NewFile(path)
+        self._on_write = on_write
+        self._waiting: list[bytes] = []
+        self._run_start = 0
+        self._largest_block = 0
+
+    def __enter__(self) -> "RunFile":
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        try:
+            if failure is None:
+                self._flush()
+        finally:
+            self._file.close()
+
+    def write(self, block: bytes) -> None:
+        if block:
+            self._waiting += _HEADER.pack(len(block), crc32(block, self.offset & _OFFSET_MASK)), block
+            self.offset += _HEADER.size + len(block)
+            self._largest_block = max(self._largest_block, len(block))
+            self._on_write(len(block))
+            if self.offset - self._file.size >= _WRITE_SIZE:
+                self._flush()
+
+    def end_run(self) -> Run:
+        """The blocks written since the last run ended."""
+        run = Run(self.path, self._run_start, self.offset, self._largest_block)
+        self._run_start, self._largest_block = self.offset, 0
+        return run
+
+    def write_run(self, blocks: Iterable[bytes]) -> Run:
+        for block in blocks:
+            self.write(block)
+        return self.end_run()
+
+    def _flush(self) -> None:
+        if self._waiting:
+            self._file.write(b"".join(self._waiting))
+            self._waiting.clear()
+
+
+class SpillWriter:
+    """Takes the blocks of each spill in the order of their partitions."""
+
+    def __init__(self, file: RunFile, partitions: int) -> None:
+        self.spills: list[Spill] = []
+        self._file = file
+        self._partitions = partitions
+        self._offsets = array("Q")
+
+    def write(self, partition: int, block: bytes) -> None:
+        self._begin(partition)
+        self._file.write(block)
+
+    def end_spill(self, first_doc: int = 0, last_doc: int = 0) -> None:
+        self._begin(self._partitions)
+        run = self._file.end_run()
+        self.spills.append(Spill(run.path, self._offsets, run.largest_block, first_doc, last_doc))
+        self._offsets = array("Q")
+
+    def _begin(self, partition: int) -> None:
+        self._offsets.extend([self._file.offset] * (partition + 1 - len(self._offsets)))

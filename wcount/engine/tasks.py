@@ -1,0 +1,143 @@
+"""A task, what it may use while it runs, and what comes back."""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from wcount import storage
+from wcount.engine.machine import private_memory
+from wcount.engine.runs import Run, RunFile
+from wcount.settings import Tuning
+
+_REPORT_SECONDS = 0.05
+_RUN_OVERHEAD = 16 << 10  # what a merge keeps for each run beside its blocks
+
+R = TypeVar("R")
+
+
+class Task(NamedTuple):
+    """A call of `function(context, *arguments)`. It may run twice, so it only makes new files."""
+
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    label: str  # names its input in messages
+    size: int  # in bytes, for the schedule
+    local: bool = False  # must run in the calling process
+    repeatable: bool = True
+
+
+class Allowance(NamedTuple):
+    """What every task of a run gets."""
+
+    directory: str
+    memory: int
+    tuning: Tuning
+
+
+class Context:
+    """A running task's memory, files and line to the parent."""
+
+    def __init__(self, allowance: Allowance, report: Callable[[int], None]) -> None:
+        self.directory, self.memory, self.tuning = allowance
+        self.spills = 0
+        self.written = 0
+        self.peak_memory = 0
+        self._report = report
+        self._unreported = 0
+        self._next_report = 0.0
+
+    def advance(self, size: int) -> None:
+        """Note that more of the input is done. Call it often: it raises once the run is over."""
+        self._unreported += size
+        if time.monotonic() >= self._next_report:
+            self.report()
+
+    def report(self) -> None:
+        self.peak_memory = max(self.peak_memory, private_memory())
+        self._next_report = time.monotonic() + _REPORT_SECONDS
+        size, self._unreported = self._unreported, 0
+        self._report(size)
+
+    def new_file(self) -> RunFile:
+        """A file with a name that no other attempt at any task has."""
+        return RunFile(f"{self.directory}/{os.urandom(12).hex()}.run", self._wrote)
+
+    def narrow(
+        self,
+        inputs: Sequence[R],
+        run_of: Callable[[R], Run],
+        merge: Callable[[Sequence[R], RunFile], R],
+        memory: int,
+    ) -> Sequence[R]:
+        """Merge neighbouring runs until all can be read at once within `memory`."""
+        made: set[str] = set()
+        while len(groups := self._groups(inputs, run_of, memory)) > 1:
+            with self.new_file() as file:
+                inputs = [merge(group, file) for group in groups]
+            for path in made:
+                storage.remove(path)
+            made = {file.path}
+        return inputs
+
+    def _groups(
+        self, inputs: Sequence[R], run_of: Callable[[R], Run], memory: int
+    ) -> list[list[R]]:
+        groups: list[list[R]] = [[]]
+        used = 0
+        for item in inputs:
+            cost = 3 * run_of(item).largest_block + _RUN_OVERHEAD
+            count = len(groups[-1])
+            if count >= 2 and (used + cost > memory or count >= self.tuning.largest_fan_in):
+                groups.append([])
+                used = 0
+            groups[-1].append(item)
+            used += cost
+        return groups
+
+    def _wrote(self, size: int) -> None:
+        if not self.written:
+            self.report()  # a task's memory peaks as it starts to spill
+        self.written += size
+        self.advance(0)
+
+
+class Outcome(NamedTuple):
+    value: Any
+    worker: str
+    process: int
+    start: float  # seconds since the epoch
+    end: float
+    spills: int
+    written: int
+    peak_memory: int
+
+
+class Lost(NamedTuple):
+    """The worker that had a task is gone."""
+
+    cause: str
+
+
+def perform(
+    task: Task, allowance: Allowance, report: Callable[[int], None], worker: str
+) -> Outcome:
+    context = Context(allowance, report)
+    start = time.time()
+    value = task.function(context, *task.arguments)
+    context.report()
+    figures = context.spills, context.written, context.peak_memory
+    return Outcome(value, worker, os.getpid(), start, time.time(), *figures)
+
+
+class Executor(Protocol):
+    """Runs tasks, and nothing else. It passes their progress to a callback that it was given."""
+
+    def submit(self, ticket: int, task: Task, allowance: Allowance) -> None:
+        """Start a task. Fewer are running than the run has workers."""
+
+    def wait(self) -> list[tuple[int, Outcome | Lost]]:
+        """Block until there is news, and return the tasks that ended. Raise a task's exception."""
+
+    def close(self) -> None:
+        """Stop what is running, at once."""

@@ -1,0 +1,84 @@
+"""A worker process: it takes tasks from a pipe until it is killed or its parent is gone."""
+
+import _thread
+import gc
+import os
+import pickle
+import signal
+import sys
+import time
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from wcount.engine.tasks import perform
+from wcount.errors import WcountError
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_LENGTH_SIZE = 8
+
+
+def send(pipe: int, message: object) -> None:
+    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    for part in (len(data).to_bytes(_LENGTH_SIZE), data):
+        rest = memoryview(part)
+        while rest:
+            rest = rest[os.write(pipe, rest) :]
+
+
+def receive(pipe: int) -> Any:
+    """The next message. Raises EOFError if the other side has gone, even half way through one."""
+    return pickle.loads(_read(pipe, int.from_bytes(_read(pipe, _LENGTH_SIZE))))
+
+
+def _read(pipe: int, size: int) -> bytearray:
+    data = bytearray(size)
+    rest = memoryview(data)
+    while rest:
+        count = os.readv(pipe, [rest])
+        if not count:
+            raise EOFError
+        rest = rest[count:]
+    return data
+
+
+def serve(tasks: int, replies: int, parent: int) -> NoReturn:
+    """Answer each task with its progress as numbers, then with an Outcome or an exception."""
+    try:
+        gc.freeze()  # a collection would touch, and so copy, every page shared with the parent
+        signal.set_wakeup_fd(-1)
+        for number in STOP_SIGNALS:
+            # The parent decides what Ctrl-C means, and stops its workers itself.
+            ignored = number == signal.SIGINT or signal.getsignal(number) == signal.SIG_IGN
+            signal.signal(number, signal.SIG_IGN if ignored else signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+        _thread.start_new_thread(_exit_with, (parent,))
+        while True:
+            reply = _answer(tasks, replies)
+            flush_standard_streams()
+            send(replies, reply)
+    finally:
+        os._exit(1)
+
+
+def flush_standard_streams() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(AttributeError, OSError, ValueError):
+            stream.flush()
+
+
+def _answer(tasks: int, replies: int) -> object:
+    try:
+        task, allowance = receive(tasks)
+        return perform(task, allowance, lambda size: send(replies, size), str(os.getpid()))
+    except (WcountError, MemoryError, OverflowError) as error:
+        return error
+    except Exception as error:
+        import traceback
+
+        return RuntimeError("a task failed:\n" + "".join(traceback.format_exception(error)))
+
+
+def _exit_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.1)
+    os._exit(1)

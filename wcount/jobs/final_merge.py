@@ -1,0 +1,141 @@
+"""Merge the partitions' rows into one order. Workers each take a range of it, and format it."""
+
+import sys
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from wcount import storage
+from wcount._native.merger import Merger, cut_block
+from wcount._native.partitioner import SpillingTable
+from wcount.engine.core import Engine
+from wcount.engine.runs import Run, RunFile, SpillWriter
+from wcount.engine.tasks import Context, Task
+from wcount.jobs.reduce import Position, Rows, is_ranked, layout_of
+from wcount.outputs import Shape, encode
+from wcount.settings import Settings
+
+_RANGES_PER_WORKER = 8
+
+
+def final_rows(engine: Engine, rows: Sequence[Rows], text: Shape | None) -> Iterator[bytes]:
+    """The rows in their final order: as blocks of records, or as the bytes of a text format."""
+    settings = engine.settings._replace(scheduler=None)
+    total = sum(item.run.end - item.run.start for item in rows)
+    engine.monitor.begin("write", total)
+    ranges = min(total // settings.tuning.smallest_range, _RANGES_PER_WORKER * engine.budget.workers)
+    if settings.top is not None or ranges < 2 or engine.budget.workers == 1:
+        context = engine.context()
+        blocks = _merged(context, settings, [item.run for item in rows], is_ranked(settings))
+        if settings.top is not None:
+            blocks = _first(blocks, settings, settings.top)
+            if settings.sort == "word":
+                blocks = _in_word_order(context, settings, blocks)
+        yield from encode(blocks, text, True) if text else blocks
+        return
+    tasks = []
+    for low, high in pairwise([None, *_splitters(rows, ranges), None]):
+        runs = [run for item in rows if (run := _between(item, low, high)).start < run.end]
+        size = sum(run.end - run.start for run in runs)
+        tasks.append(Task(_write_range, (settings, runs, low, high, text), "a range of rows", size))
+    for run in engine.in_order(tasks):
+        yield from run.blocks()
+        storage.remove(run.path)
+
+
+def _splitters(rows: Sequence[Rows], ranges: int) -> list[Position]:
+    """Positions that part the rows evenly. The first range is never empty."""
+    weighted = []
+    for run, landmarks in rows:
+        ends = [offset for _, offset in landmarks[1:]] + [run.end]
+        weighted += [(at, end - start) for (at, start), end in zip(landmarks, ends, strict=True)]
+    weighted.sort()
+    step = sum(size for _, size in weighted) // ranges
+    splitters, previous, filled = [], weighted[0][0], 0
+    for position, size in weighted:
+        if filled >= step and position > previous:
+            splitters.append(position)
+            previous, filled = position, 0
+        filled += size
+    return splitters
+
+
+def _between(rows: Rows, low: Position | None, high: Position | None) -> Run:
+    """The blocks that can hold rows from `low` up to, but not at, `high`."""
+    run, landmarks = rows
+    if low and (before := bisect_left(landmarks, (low,))):
+        run = run._replace(start=landmarks[before - 1][1])
+    if high and (after := bisect_left(landmarks, (high,))) < len(landmarks):
+        run = run._replace(end=landmarks[after][1])
+    return run
+
+
+def _write_range(
+    context: Context,
+    settings: Settings,
+    runs: Sequence[Run],
+    low: Position | None,
+    high: Position | None,
+    text: Shape | None,
+) -> Run:
+    blocks = _merged(context, settings, runs, is_ranked(settings), low, high)
+    with context.new_file() as file:
+        return file.write_run(encode(blocks, text, low is None) if text else blocks)
+
+
+def _merged(
+    context: Context,
+    settings: Settings,
+    runs: Sequence[Run],
+    by_count: bool,
+    low: Position | None = None,
+    high: Position | None = None,
+) -> Iterator[bytes]:
+    layout = layout_of(settings)
+
+    def within(run: Run) -> Iterator[bytes]:
+        has_begun = low is None
+        for block in run.blocks():
+            if not has_begun:
+                block = block[cut_block(block, layout, sys.maxsize, low)[0] :]
+                has_begun = bool(block)
+            if block:
+                context.advance(len(block))
+                yield block
+
+    def merger(group: Sequence[Run]) -> Iterator[bytes]:
+        return Merger(map(within, group), layout, by_count, context.tuning.run_block)
+
+    def merged(group: Sequence[Run], file: RunFile) -> Run:
+        return file.write_run(merger(group))
+
+    blocks = merger(context.narrow(runs, lambda run: run, merged, context.memory // 2))
+    return blocks if high is None else _before(blocks, layout, high)
+
+
+def _before(blocks: Iterator[bytes], layout: int, high: Position) -> Iterator[bytes]:
+    for block in blocks:
+        size, _ = cut_block(block, layout, sys.maxsize, high)
+        if size:
+            yield block[:size]
+        if size < len(block):
+            return
+
+
+def _first(blocks: Iterator[bytes], settings: Settings, wanted: int) -> Iterator[bytes]:
+    while wanted and (block := next(blocks, b"")):
+        size, count = cut_block(block, layout_of(settings), wanted)
+        wanted -= count
+        yield block[:size]
+
+
+def _in_word_order(context: Context, settings: Settings, blocks: Iterable[bytes]) -> Iterator[bytes]:
+    with context.new_file() as file:
+        sink = SpillWriter(file, 1)
+        memory = min(context.memory // 2, context.tuning.largest_table)
+        table = SpillingTable(sink, 1, memory, context.tuning.run_block, settings.docs)
+        for block in blocks:
+            table.add_rows(block)
+        table.finish()
+        del table
+    return _merged(context, settings, [spill.run(0) for spill in sink.spills], False)

@@ -1,0 +1,69 @@
+"""The options as keyword arguments, in the groups that functions and commands accept."""
+
+from typing import Literal, TypedDict
+
+from wcount.options import Paths, StrPath
+
+
+class InputOptions(TypedDict, total=False):
+    include: Paths | None
+    exclude: Paths | None
+    hidden: bool | None
+    follow: bool | None
+    files_from: StrPath | None
+    input_format: Literal["text", "jsonl", "parquet"] | None
+    field: str | None
+    encoding: str | None
+    on_error: Literal["fail", "skip"] | None
+
+
+class WordOptions(TypedDict, total=False):
+    tokenizer: Literal["words", "whitespace", "icu"] | None
+    case: Literal["lower", "fold", "turkic", "keep"] | None
+    pattern: str | None
+    stopwords: Paths | None
+    vocabulary: StrPath | None
+    min_length: int | None
+
+
+class MeasureOptions(TypedDict, total=False):
+    ngram: int | None
+    docs: bool | None
+    document: Literal["file", "line", "record"] | None
+
+
+class RowOptions(TypedDict, total=False):
+    top: int | None
+    min_count: int | None
+    min_docs: int | None
+    sort: Literal["count", "word"] | None
+    per_million: bool | None
+
+
+class OutputOptions(TypedDict, total=False):
+    output: StrPath | None
+    format: str | None
+    stats: StrPath | None
+    progress: bool | None
+    verbose: bool | None
+
+
+class EngineOptions(TypedDict, total=False):
+    workers: int | None
+    partitions: int | None
+    memory: int | str | None
+    temp_dir: StrPath | None
+    schedule: Literal["shortest", "largest", "fifo"] | None
+    executor: Literal["process", "thread"] | None
+    scheduler: object
+    work_dir: StrPath | None
+
+
+class TextOptions(WordOptions, MeasureOptions, RowOptions, OutputOptions, EngineOptions):
+    """What `count_texts` takes."""
+
+
+class CountOptions(InputOptions, TextOptions, total=False):
+    """What `count` takes."""
+
+    cache: StrPath | None

@@ -1,0 +1,62 @@
+"""Keep a result's blocks of rows outside Python's heap."""
+
+import os
+import weakref
+from array import array
+from collections.abc import Iterable, Iterator
+from typing import IO, TYPE_CHECKING, Any
+
+from wcount.errors import StorageError, cause_of
+
+if TYPE_CHECKING:
+    from mmap import mmap
+
+_IN_MEMORY = 1 << 20
+
+
+class RowStore:
+    """A few rows stay in memory. More go to a file with no name, which ends with this object."""
+
+    def __init__(self, blocks: Iterable[bytes], temp_dir: str | None = None) -> None:
+        self._ends = array("Q")
+        self._held = bytearray()
+        self._file: IO[bytes] | None = None
+        size = 0
+        for block in blocks:
+            size += len(block)
+            self._ends.append(size)
+            self._held += block
+            if size > _IN_MEMORY:
+                self._move_to_file(temp_dir)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RowStore, (list(self.blocks()),)
+
+    def blocks(self) -> Iterator[bytes]:
+        start = 0
+        for end in self._ends:
+            if self._file:
+                yield os.pread(self._file.fileno(), end - start, start)
+            else:
+                yield bytes(self._held[start:end])
+            start = end
+
+    def whole(self) -> "bytes | mmap":
+        """All the records as one buffer."""
+        from mmap import ACCESS_READ, mmap
+
+        return mmap(self._file.fileno(), 0, access=ACCESS_READ) if self._file else bytes(self._held)
+
+    def _move_to_file(self, temp_dir: str | None) -> None:
+        import tempfile
+
+        try:
+            if self._file is None:
+                self._file = tempfile.TemporaryFile(buffering=0, dir=temp_dir)  # noqa: SIM115
+                weakref.finalize(self, self._file.close)
+            while self._held:
+                del self._held[: self._file.write(self._held)]
+        except OSError as error:
+            directory = temp_dir or tempfile.gettempdir()
+            message = f"cannot write in the directory {directory}: {cause_of(error)}"
+            raise StorageError(message) from error
