@@ -106,7 +106,7 @@ def test_spills_are_sorted_runs_of_their_partition_with_counts_past_32_bits(budg
 def test_partitions_never_change():
     """Cached runs rely on it."""
     words = [b"a", b"the", b"x" * 23, b"x" * 24, b"y" * 100]
-    assert [partition_of(word, 4096) for word in words] == PINNED
+    assert [partition_of(word, 4096) for word in words] == [3671, 1628, 3341, 1636, 2893]
 
 
 def test_a_sum_past_64_bits_is_an_error():
