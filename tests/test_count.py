@@ -93,7 +93,9 @@ def test_ngrams_cross_stretches_with_few_or_no_words(tmp_path, tune):
 @pytest.mark.parametrize("rules", [{}, {"pattern": r"\w+"}])
 def test_documents_of_records(tmp_path, tune, document, rules):
     rng = random.Random(1)
-    records = ["".join(rng.choices(["a ", "b\n", "c ", "dd\r\n", "e "], k=n % 9)) for n in range(400)]
+    records = [
+        "".join(rng.choices(["a ", "b\n", "c ", "dd\r\n", "e "], k=n % 9)) for n in range(400)
+    ]
     (tmp_path / "a.jsonl").write_text("".join(json.dumps({"text": r}) + "\n" for r in records))
     documents = {"file": [" ".join(records)], "line": "\n".join(records).splitlines()}
     tune()
@@ -104,7 +106,9 @@ def test_documents_of_records(tmp_path, tune, document, rules):
 
 def test_large_tables_grow_and_spill(tmp_path):
     rng = random.Random(3)
-    words = [f"{rng.choice(['w', 'W', 'a-' + 'b' * 25])}{rng.randrange(90_000)}" for _ in range(200_000)]
+    words = [
+        f"{rng.choice(['w', 'W', 'a-' + 'b' * 25])}{rng.randrange(90_000)}" for _ in range(200_000)
+    ]
     (tmp_path / "a").write_text(" ".join(words))
     for tokenizer, text in [("whitespace", words), ("words", " ".join(words).lower())]:
         expected = Counter(text if tokenizer == "whitespace" else re.split("[ -]", text))

@@ -23,7 +23,9 @@ def by_rank(row):
 
 def random_rows(rng, count):
     stems = ["", "a" * 6, "a" * 7, "a" * 14, "a" * 15, "a" * 40]
-    words = (rng.choice(stems) + "".join(rng.choices("\0abé", k=rng.randint(1, 3))) for _ in range(count))
+    words = (
+        rng.choice(stems) + "".join(rng.choices("\0abé", k=rng.randint(1, 3))) for _ in range(count)
+    )
     return [(word, rng.choice([1, 1, 2, 3, 1023, 1024, rng.getrandbits(40) + 1])) for word in words]
 
 
@@ -90,7 +92,9 @@ class Sink:
 @pytest.mark.parametrize("budget", [1, 20_000, 8 << 20])
 def test_spills_are_sorted_runs_of_their_partition_with_counts_past_32_bits(budget):
     rng, sink, expected = random.Random(budget), Sink(), {}
-    rows = random_rows(rng, 2000) + [(f"{rng.random()}" * rng.randint(1, 2), 1) for _ in range(9000)]
+    rows = random_rows(rng, 2000) + [
+        (f"{rng.random()}" * rng.randint(1, 2), 1) for _ in range(9000)
+    ]
     table = SpillingTable(sink, 3, budget, 200, False)
     table.add_rows(encode_rows(rows, False))
     table.finish()

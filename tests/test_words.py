@@ -19,7 +19,9 @@ CONFORMANCE = ROOT.parent / "shared/unicode/WordBreakTest-17.0.0.txt"
 CASES = ["lower", "fold", "turkic", "keep"]
 
 
-@pytest.mark.skipif(not CONFORMANCE.exists(), reason=f"{CONFORMANCE.name} is not beside the project")
+@pytest.mark.skipif(
+    not CONFORMANCE.exists(), reason=f"{CONFORMANCE.name} is not beside the project"
+)
 @pytest.mark.parametrize("segmenter", [segments, oracle.segments])
 def test_unicode_conformance(segmenter):
     lines = [line.partition("#")[0].strip() for line in CONFORMANCE.read_text("utf-8").splitlines()]
@@ -145,7 +147,9 @@ def test_segments_of_random_text():
 
 
 def test_pattern():
-    assert wcount.tokenize("New\tYork, new  york\nnew\nyork", pattern=r"\w+\s+\w+") == ["new york"] * 2
+    assert (
+        wcount.tokenize("New\tYork, new  york\nnew\nyork", pattern=r"\w+\s+\w+") == ["new york"] * 2
+    )
     assert wcount.tokenize("#Cafe\u0301 x", pattern=r"#[A-Za-zé]*|") == ["#café"]
     with pytest.raises(wcount.UsageError, match="--pattern"):
         wcount.tokenize("a", pattern="(")

@@ -177,7 +177,9 @@ class _Values(ValuesView[int]):
         return (row[1] for row in self._mapping._rows())
 
 
-def write_blocks(out: BinaryIO, blocks: Iterable[bytes], shape: Shape, stats: dict[str, Any]) -> None:
+def write_blocks(
+    out: BinaryIO, blocks: Iterable[bytes], shape: Shape, stats: dict[str, Any]
+) -> None:
     """Write a whole list in any format, the report among them."""
     if shape.format == "html":
         from wcount.report import write_report

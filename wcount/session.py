@@ -29,7 +29,11 @@ class Session:
         self.monitor = Monitor(settings)
         self.notes = Notes()
         self.warnings: list[str] = []
-        self.stats: dict[str, Any] = {"schema": STATS_SCHEMA, "status": "ok", "version": __version__}
+        self.stats: dict[str, Any] = {
+            "schema": STATS_SCHEMA,
+            "status": "ok",
+            "version": __version__,
+        }
         self.stats.update(files=0, bytes=0, words=0, distinct=0, rows=0)
 
     def find(self, paths: list[str]) -> list[Source]:
@@ -48,7 +52,9 @@ class Session:
         }
         if engine and hasattr(engine, "budget"):
             budget = engine.budget
-            settings.update(workers=budget.workers, partitions=engine.partitions, memory=budget.total)
+            settings.update(
+                workers=budget.workers, partitions=engine.partitions, memory=budget.total
+            )
         self.stats.update(
             files=notes.files,
             bytes=notes.bytes,

@@ -39,7 +39,9 @@ def reduce_to_rows(session: Session, spills: Sequence[Spill]) -> list[Rows]:
         distinct=sum(partition.distinct for partition in partitions),
         rows=kept if top is None else min(kept, top),
         unspaced_words=sum(partition.unspaced for partition in partitions),
-        partitions=[{"distinct": p.distinct, "words": p.words, "bytes": p.size} for p in partitions],
+        partitions=[
+            {"distinct": p.distinct, "words": p.words, "bytes": p.size} for p in partitions
+        ],
     )
     return [rows for partition in partitions for rows in partition.rows]
 

@@ -52,7 +52,9 @@ def map_task(
             if not isinstance(first, Texts) and not (
                 isinstance(first, Split) and first.source.size >= 0
             ):
-                return Mapped(None, Notes(), {first.source.path: reason_for(error, first.source.path)})
+                return Mapped(
+                    None, Notes(), {first.source.path: reason_for(error, first.source.path)}
+                )
             is_first_failure = not left_out
             left_out[error.path] = error.reason
         if is_first_failure:

@@ -54,7 +54,7 @@ def plan(
     for place, source in enumerate(sources):
         size, start = source.size, 0
         how = "whole"
-        if size < 0 or size > smallest // 4 and size > min(room, total // (2 * workers)):
+        if size < 0 or (size > smallest // 4 and size > min(room, total // (2 * workers))):
             how = access(source)
         if size < 0 or (how == "stream" and workers > 1 and size > total // (2 * workers)):
             close()

@@ -102,7 +102,10 @@ class RunFile:
 
     def write(self, block: bytes) -> None:
         if block:
-            self._waiting += _HEADER.pack(len(block), crc32(block, self.offset & _OFFSET_MASK)), block
+            self._waiting += (
+                _HEADER.pack(len(block), crc32(block, self.offset & _OFFSET_MASK)),
+                block,
+            )
             self.offset += _HEADER.size + len(block)
             self._largest_block = max(self._largest_block, len(block))
             self._on_write(len(block))

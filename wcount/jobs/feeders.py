@@ -39,8 +39,9 @@ def feeder_for(settings: Settings, tokenizer: Tokenizer) -> Feeder:
     if settings.tokenizer == "icu":
         breaker = require("icu4py.breakers", "icu").WordBreaker
 
-        def segments_of(line: str) -> Any:
-            return breaker(_SPACES.sub("\n", normalize("NFC", line)), "")
+        def segments_of(line: str) -> Iterable[str]:
+            # Not the breaker itself, which starts again each time that `iter` is called on it.
+            yield from breaker(_SPACES.sub("\n", normalize("NFC", line)), "")
 
         what = "a stretch without a space or 。"
         return _LineFeeder(tokenizer, segments_of, _PHRASE_ENDS, what, only_wordy=True)

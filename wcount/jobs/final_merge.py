@@ -23,7 +23,9 @@ def final_rows(engine: Engine, rows: Sequence[Rows], text: Shape | None) -> Iter
     settings = engine.settings._replace(scheduler=None)
     total = sum(item.run.end - item.run.start for item in rows)
     engine.monitor.begin("write", total)
-    ranges = min(total // settings.tuning.smallest_range, _RANGES_PER_WORKER * engine.budget.workers)
+    ranges = min(
+        total // settings.tuning.smallest_range, _RANGES_PER_WORKER * engine.budget.workers
+    )
     if settings.top is not None or ranges < 2 or engine.budget.workers == 1:
         context = engine.context()
         blocks = _merged(context, settings, [item.run for item in rows], is_ranked(settings))
@@ -129,7 +131,9 @@ def _first(blocks: Iterator[bytes], settings: Settings, wanted: int) -> Iterator
         yield block[:size]
 
 
-def _in_word_order(context: Context, settings: Settings, blocks: Iterable[bytes]) -> Iterator[bytes]:
+def _in_word_order(
+    context: Context, settings: Settings, blocks: Iterable[bytes]
+) -> Iterator[bytes]:
     with context.new_file() as file:
         sink = SpillWriter(file, 1)
         memory = min(context.memory // 2, context.tuning.largest_table)

@@ -29,7 +29,9 @@ def join_tasks(engine: Engine, results: Iterable[Counted]) -> list[Spill]:
                 else:  # the task's first document is the last one of the task before
                     sink = SpillWriter(file, engine.partitions)
                     _count_seam(engine, sink, before, stretch.head)
-                    spills += [s._replace(first_doc=documents, last_doc=documents) for s in sink.spills]
+                    spills += [
+                        s._replace(first_doc=documents, last_doc=documents) for s in sink.spills
+                    ]
                     documents -= 1
                 before = (before + stretch.tail)[-reach:]
             spills += [

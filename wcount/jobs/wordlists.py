@@ -98,7 +98,9 @@ def _entries(path: str, settings: Settings) -> Iterator[list[str]]:
             yield _decoded(path, lines, number)
             number += len(lines)
             if len(pending) > _LONGEST_LINE:
-                raise InputError(path, f"line {number + 1} is too long for a list of one word a line")
+                raise InputError(
+                    path, f"line {number + 1} is too long for a list of one word a line"
+                )
     yield _decoded(path, [pending], number)
 
 
@@ -115,7 +117,9 @@ def _decoded(path: str, lines: list[bytes], before: int) -> list[str]:
 def _packed(batches: Iterable[list[str]], rules: Rules) -> WordList:
     blocks, length = [], 0
     for batch in batches:
-        words = {rules.normalize(entry.strip() if rules.unicode_words else entry) for entry in batch}
+        words = {
+            rules.normalize(entry.strip() if rules.unicode_words else entry) for entry in batch
+        }
         words.discard("")
         blocks.append(encode_rows([(word, 1) for word in sorted(words)], False))
         length += len(words)
