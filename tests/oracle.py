@@ -28,7 +28,26 @@ def kind(character):
 
 _KINDS = {
     name: regex.compile(rf"\p{{Word_Break={name}}}")
-    for name in ["ALetter", "Numeric", "CR", "LF", "Newline", "Extend", "ZWJ", "Format", "Regional_Indicator", "Katakana", "Hebrew_Letter", "Single_Quote", "Double_Quote", "MidNumLet", "MidLetter", "MidNum", "ExtendNumLet", "WSegSpace"]
+    for name in [
+        "ALetter",
+        "Numeric",
+        "CR",
+        "LF",
+        "Newline",
+        "Extend",
+        "ZWJ",
+        "Format",
+        "Regional_Indicator",
+        "Katakana",
+        "Hebrew_Letter",
+        "Single_Quote",
+        "Double_Quote",
+        "MidNumLet",
+        "MidLetter",
+        "MidNum",
+        "ExtendNumLet",
+        "WSegSpace",
+    ]
 }
 _IGNORED = {"Extend", "Format", "ZWJ"}
 _LINE_ENDS = {"CR", "LF", "Newline"}

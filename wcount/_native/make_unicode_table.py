@@ -13,7 +13,27 @@ import regex
 REGEX_RELEASE = "2025.11.3"
 UNICODE_VERSION = "17.0.0"
 PAGE_BITS = 7
-WORD_BREAKS = ["Other", "CR", "LF", "Newline", "Extend", "ZWJ", "Format", "Regional_Indicator", "Katakana", "Hebrew_Letter", "ALetter", "Single_Quote", "Double_Quote", "MidNumLet", "MidLetter", "MidNum", "Numeric", "ExtendNumLet", "WSegSpace"]
+WORD_BREAKS = [
+    "Other",
+    "CR",
+    "LF",
+    "Newline",
+    "Extend",
+    "ZWJ",
+    "Format",
+    "Regional_Indicator",
+    "Katakana",
+    "Hebrew_Letter",
+    "ALetter",
+    "Single_Quote",
+    "Double_Quote",
+    "MidNumLet",
+    "MidLetter",
+    "MidNum",
+    "Numeric",
+    "ExtendNumLet",
+    "WSegSpace",
+]
 FLAGS = {
     "IS_WORDY": (0x20, r"[\p{L}\p{N}]"),
     "IS_PICTOGRAPH": (0x40, r"\p{Extended_Pictographic}"),

@@ -31,7 +31,9 @@ cdef class Merger:
     cdef int emit(self) except -1 nogil
 
 
-cdef inline const uint8_t* read_item(Merger merger, const Item* item, Record* record) noexcept nogil:
+cdef inline const uint8_t* read_item(
+    Merger merger, const Item* item, Record* record
+) noexcept nogil:
     """Decode the item's record, and return where it ends."""
     cdef const uint8_t* buffer = merger.buffers[item.buffer]
     cdef const uint8_t* end = buffer + merger.cursors[item.buffer].size

@@ -1,4 +1,4 @@
-"""Merge sorted runs with timsort, a window at a time, in memory that their length does not change."""
+"""Merge sorted runs with timsort, a window at a time, so that their length costs no memory."""
 
 from libc.stdint cimport UINT32_MAX, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free, realloc

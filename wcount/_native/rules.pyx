@@ -9,7 +9,7 @@ from .memory cimport release, reserve
 from .records cimport Record
 from .utf8 cimport MAY_COMPOSE, WB_FORMAT, WB_MASK, get_code, is_continuation, properties_of
 
-from unicodedata import combining, normalize
+import unicodedata
 
 LONGEST_WORD = WORD_LIMIT
 
@@ -56,12 +56,12 @@ cdef class Rules:
                 character for character in word
                 if properties_of(character) & WB_MASK != WB_FORMAT
             ])
-            word = normalize("NFC", word.replace("’", "'"))
+            word = unicodedata.normalize("NFC", word.replace("’", "'"))
         if self.case == "turkic":
             word = word.replace("I", "ı").replace("İ", "i")
         if self.case != "keep":
             word = word.casefold() if self.case == "fold" else word.lower()
-        return normalize("NFC", word) if self.unicode_words else word
+        return unicodedata.normalize("NFC", word) if self.unicode_words else word
 
     cdef Py_ssize_t apply(self, const uint8_t* word, size_t length, uint8_t* out) except -1 nogil:
         """Write the word's counted form and return its length, or OVERLONG.
@@ -106,13 +106,13 @@ cdef class Rules:
             return REMOVED
         if len(form) > 1 or character == "Σ" and self.case in ("lower", "turkic"):
             return IN_CONTEXT
-        cdef uint32_t form_code = ord(form), order = combining(form)
+        cdef uint32_t form_code = ord(form), order = unicodedata.combining(form)
         if not self.unicode_words:
             return KNOWN | form_code
         # Unicode's quick check: without such characters, text in canonical order is in NFC.
         if (properties_of(code) | properties_of(form_code)) & MAY_COMPOSE:
             return IN_CONTEXT
-        if order != combining(character):
+        if order != unicodedata.combining(character):
             return IN_CONTEXT
         return KNOWN | order << CODE_BITS | form_code
 

@@ -113,7 +113,9 @@ cdef inline void merge_runs(
     memcpy(out, left, (left_end - left) * sizeof(Item))
 
 
-cdef inline int boundary_depth(size_t start, size_t middle, size_t end, size_t count) noexcept nogil:
+cdef inline int boundary_depth(
+    size_t start, size_t middle, size_t end, size_t count
+) noexcept nogil:
     """Powersort's merge policy: how many halvings of the array part two runs' midpoints."""
     cdef size_t a = start + middle, b = middle + end
     cdef int depth = 0

@@ -45,7 +45,7 @@ def join_tasks(engine: Engine, results: Iterable[Counted]) -> list[Spill]:
 def _count_seam(engine: Engine, sink: SpillWriter, before: list[bytes], after: list[bytes]) -> None:
     """Neither side is a whole n-gram, so all that they make together cross the cut."""
     settings = engine.settings
-    tokens = [*takewhile(bool, before[::-1])][::-1] + [*takewhile(bool, after)]
+    tokens = [*reversed([*takewhile(bool, before[::-1])]), *takewhile(bool, after)]
     if len(tokens) >= settings.ngram:
         counter = SequenceCounter(
             Rules(False, "keep"),

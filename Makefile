@@ -1,0 +1,51 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+NATIVE := $(wildcard $(addprefix wcount/_native/*.,pyx pxd h))
+
+.PHONY: run test dev lint memcheck bench unicode-table clean
+
+run: $(VENV)/built
+	$(BIN)/wcount data/ --format table --top 20
+
+test: $(VENV)/built
+	$(BIN)/python -m pytest $(ARGS)
+
+# Every extra, the linters, and what the optional tests compare against.
+dev: $(VENV)/dev
+
+lint: $(VENV)/dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/cython-lint $(filter-out %.h,$(NATIVE))
+	$(BIN)/mypy --strict
+
+memcheck: $(VENV)/built
+	PATH="$(abspath $(BIN)):$$PATH" tests/memcheck.sh
+
+bench: $(VENV)/bench
+	$(BIN)/python -m benchmarks $(ARGS)
+
+unicode-table:
+	$(PYTHON) -m venv build/unicode
+	build/unicode/bin/pip install --quiet regex==2025.11.3
+	build/unicode/bin/python -P wcount/_native/make_unicode_table.py
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info wcount/_native/*.c wcount/_native/*.so
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/built: pyproject.toml setup.py $(NATIVE) | $(BIN)/python
+	$(INSTALL) --editable ".[test]"
+	@touch $@
+
+$(VENV)/dev: pyproject.toml setup.py $(NATIVE) | $(BIN)/python
+	$(INSTALL) --editable ".[dev]"
+	@touch $(VENV)/built $@
+
+$(VENV)/bench: benchmarks/requirements.txt $(VENV)/built
+	$(INSTALL) --requirement $<
+	@touch $@
