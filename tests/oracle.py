@@ -19,75 +19,8 @@ def normal_form(word, case="lower"):
     return unicodedata.normalize("NFC", apply_case(unicodedata.normalize("NFC", word), case))
 
 
-def kind(character):
-    for name in _KINDS:
-        if _KINDS[name].match(character):
-            return name
-    return "Other"
-
-
-_KINDS = {
-    name: regex.compile(rf"\p{{Word_Break={name}}}")
-    for name in [
-        "ALetter",
-        "Numeric",
-        "CR",
-        "LF",
-        "Newline",
-        "Extend",
-        "ZWJ",
-        "Format",
-        "Regional_Indicator",
-        "Katakana",
-        "Hebrew_Letter",
-        "Single_Quote",
-        "Double_Quote",
-        "MidNumLet",
-        "MidLetter",
-        "MidNum",
-        "ExtendNumLet",
-        "WSegSpace",
-    ]
-}
-_IGNORED = {"Extend", "Format", "ZWJ"}
-_LINE_ENDS = {"CR", "LF", "Newline"}
-_LETTERS = {"ALetter", "Hebrew_Letter"}
-_IN_WORDS = {"MidLetter", "MidNumLet", "Single_Quote"}
-_IN_NUMBERS = {"MidNum", "MidNumLet", "Single_Quote"}
-_CONNECTABLE = {*_LETTERS, "Numeric", "Katakana", "ExtendNumLet"}
-
-
 def segments(text):
-    """UAX #29 rule by rule, looking both ways, where the product is a one-way machine.
-
-    regex's own word boundaries pass the conformance file, but not all that random text holds.
-    """
-    kinds = [kind(character) for character in text]
-    units = []  # WB4: each character with the ignored ones after it
-    for i, this in enumerate(kinds):
-        if this not in _IGNORED or not i or kinds[i - 1] in _LINE_ENDS:
-            units.append(i)
-    around = [None, None, *(kinds[i] for i in units), None]
-    starts, flags = [], 0
-    for number, i in enumerate(units):
-        a, b, c, d = around[number : number + 4]
-        joined = i and (
-            (kinds[i - 1], c) in (("CR", "LF"), ("WSegSpace", "WSegSpace"))
-            or (kinds[i - 1] == "ZWJ" and regex.match(r"\p{Extended_Pictographic}", text[i]))
-            or {b, c} <= {*_LETTERS, "Numeric"}
-            or (b in _LETTERS and c in _IN_WORDS and d in _LETTERS)
-            or (a in _LETTERS and b in _IN_WORDS and c in _LETTERS)
-            or (b, c) in (("Hebrew_Letter", "Single_Quote"), ("Katakana", "Katakana"))
-            or ("Hebrew_Letter", "Double_Quote", "Hebrew_Letter") in ((a, b, c), (b, c, d))
-            or (b == d == "Numeric" and c in _IN_NUMBERS)
-            or (a == c == "Numeric" and b in _IN_NUMBERS)
-            or ("ExtendNumLet" in (b, c) and {b, c} <= _CONNECTABLE)
-            or (c == "Regional_Indicator" and flags % 2)
-        )
-        flags = flags + 1 if c == "Regional_Indicator" else 0
-        if not joined:
-            starts.append(i)
-    return [text[start:end] for start, end in zip(starts, [*starts[1:], None], strict=False)]
+    return [segment for segment in regex.split(r"(?wV1)\b", text) if segment]
 
 
 def tokens(text, tokenizer="words", case=None):
