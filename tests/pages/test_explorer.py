@@ -1,0 +1,217 @@
+"""The explorer: its stages, its server and its page."""
+
+import http.client
+import json
+import random
+import signal
+import socket
+import subprocess
+import sys
+from collections import Counter
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import pytest
+
+import wcount
+from wcount.explorer import stages
+
+SERVE = [sys.executable, "-m", "wcount", "serve", "--port"]
+MARKUP = "</script></textarea><img/src=x/onerror=alert(1)>"
+PIECES = [*"  \n;.'’aIİσ中カ\u00a0\u0301\ufeff", "the", "The", "3.14", "हिन्दी", "بحر", "\r\n"]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_every_stage_agrees_with_a_count(seed):
+    rng = random.Random(seed)
+    text = "".join(rng.choices(PIECES, k=rng.choice([0, 3, 300, 300])))
+    choices = stages.Choices(**{name: rng.choice(of) for name, of in stages.offered().items()})
+    trace = stages.trace(text, choices)
+
+    words = list(wcount.tokenize(text, **choices.rules()))
+    assert len(trace.splits) <= choices.mappers
+    assert sum(split.size for split in trace.splits) == len(text.encode())
+    assert [key.word for split in trace.splits for key in split.keys] == words
+    sums = [(key.word, key.total) for keys in trace.partitions for key in keys]
+    assert sorted(sums) == sorted(Counter(words).items())
+    assert len(trace.partitions) == choices.partitions
+    for keys, reduced in zip(trace.partitions, trace.reduced, strict=True):
+        assert [key.word for key in keys] == sorted(key.word for key in keys)
+        assert all(key.pairs == key.total for key in keys)
+        assert (len(keys), sum(key.total for key in keys)) == (
+            reduced["distinct"],
+            reduced["words"],
+        )
+
+
+@contextmanager
+def running():
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*SERVE, "0"], text=True, **pipes) as server:
+        try:
+            line = server.stderr.readline()
+            yield server, next(word for word in line.split() if word.startswith("http://"))
+        finally:
+            server.kill()
+
+
+@pytest.fixture(scope="module")
+def url(web_extra):
+    with running() as (_, address):
+        yield address
+
+
+def send(url, target="/run", body=b"a b a", method="POST", **headers):
+    connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=30)
+    try:
+        connection.request(method, target, body, headers)
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+    finally:
+        connection.close()
+
+
+def test_host_and_origin_are_checked(url):
+    assert url.startswith("http://127.0.0.1:")
+    assert send(url, Origin=url.rstrip("/"))[0] == 200
+    assert send(url, Host="elsewhere.invalid")[0] == 400
+    assert send(url, "/", None, "GET", Host="elsewhere.invalid")[0] == 400
+    for origin in ("http://elsewhere.invalid", "null", "http://127.0.0.1:1"):
+        assert send(url, Origin=origin)[0] == 403
+
+
+def test_no_path_is_read(url, tmp_path):
+    path = tmp_path / "list.txt"
+    path.write_text("a\n")
+    for option in ("stopwords", "vocabulary", "files_from", "cache"):
+        assert send(url, f"/run?{option}={path}")[0] == 400
+    assert send(url, str(path), None, "GET")[0] == 404
+
+
+@pytest.mark.parametrize("query", ["partitions=0", "mappers=99999", "min_length=x", "case=upper"])
+def test_a_wrong_choice_is_named(url, query):
+    status, message = send(url, f"/run?{query}")
+    assert status == 400 and query.split("=")[0] in message
+
+
+def test_the_size_limit(url):
+    assert send(url, body=b" " * 200_000)[0] == 200
+    for body in (b" " * 200_001, iter([b" " * 200_001])):
+        status, message = send(url, body=body)
+        assert status == 413 and "200 kB" in message
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
+def test_a_marked_file_gives_the_same_stages(url, encoding):
+    status, answer = send(url, body="café café".encode(encoding))
+    assert status == 200 and json.loads(answer)["text"] == "café café"
+    assert answer == send(url, body="café café".encode())[1]
+
+
+@pytest.mark.parametrize("body", ["café".encode("latin-1"), "ox".encode("utf-16-le"), b"\x1f\x8b"])
+def test_other_bytes_are_refused(url, body):
+    status, message = send(url, body=body)
+    assert status == 415 and "UTF-8" in message
+
+
+def test_a_port_in_use_is_one_line(web_extra):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = str(taken.getsockname()[1])
+        done = subprocess.run([*SERVE, port], capture_output=True, text=True, timeout=30)
+    assert done.returncode == 1 and done.stderr.count("\n") == 1
+    assert port in done.stderr and "in use" in done.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_it_quietly(web_extra, number):
+    with running() as (server, address):
+        assert send(address)[0] == 200
+        server.send_signal(number)
+        assert server.communicate(timeout=30) == ("", "")
+        assert server.returncode == -number
+
+
+def settled(page):
+    page.wait_for_selector("#stages[aria-busy=false]")
+
+
+def run(page, text):
+    page.fill("#text", text)
+    page.get_by_role("button", name="Run", exact=True).press("Enter")
+    settled(page)
+
+
+def sums(page):
+    words, totals = (page.locator(f"#reduce {tag}").all_text_contents() for tag in ("bdi", "b"))
+    return dict(zip(words, map(int, totals), strict=True))
+
+
+def drop(page, name, text):
+    script = """([name, text]) => {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File([text], name));
+      document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+    }"""
+    page.evaluate(script, [name, text])
+    settled(page)
+
+
+@pytest.mark.parametrize("width", [1200, 360])
+def test_it_opens_with_the_sample_run(url, visit, width):
+    page = visit(url, width)
+    assert sums(page) == Counter(wcount.tokenize(page.input_value("#text")))
+    assert page.locator("#cloud text").count() == len(sums(page))
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_choices_change_the_run(url, visit):
+    page = visit(url)
+    run(page, "Ox ox; the ox")
+    assert sums(page) == {"ox": 3, "the": 1}
+    assert "ox [1, 1, 1]" in page.locator("#shuffle [data-rank]").all_text_contents()
+    for name, value in [("tokenizer", "whitespace"), ("stopwords", "en"), ("partitions", "7")]:
+        page.select_option(f"[name={name}]", value)
+    settled(page)
+    assert sums(page) == {"ox": 2, "ox;": 1}
+    assert page.locator("#reduce .pane").count() == 7
+    run(page, "")
+    assert "There are no words" in page.inner_text("#rank")
+
+
+def test_a_word_is_followed_by_mouse_and_by_keyboard(url, visit):
+    page = visit(url)
+    run(page, "Sea and river, sea and hill. The SEA!")
+    lit = """marks => marks
+      .filter(mark => getComputedStyle(mark).backgroundColor === "rgb(255, 224, 138)")
+      .map(mark => mark.textContent.trim())"""
+    marks = page.locator("#stages [data-rank]")
+    page.locator("#map [data-rank]").first.click()
+    pairs = ["(sea, 1)"] * 3
+    assert marks.evaluate_all(lit) == ["Sea", "sea", "SEA", *pairs, "sea [1, 1, 1]", "sea 3", "sea"]
+    assert page.inner_text("#follow p").endswith("sum 3 → rank 1")
+    page.keyboard.press("Escape")
+    assert marks.evaluate_all(lit) == []
+
+    page.get_by_role("button", name="and", exact=True).press("Enter")
+    assert "and 2" in marks.evaluate_all(lit)
+    page.get_by_label("Follow a word").fill("Hill")
+    page.keyboard.press("Enter")
+    assert "hill 1" in marks.evaluate_all(lit)
+    run(page, "hill hill")
+    assert "hill 2" in marks.evaluate_all(lit)
+
+
+def test_files_are_dropped_or_opened_and_stay_text(url, visit):
+    page = visit(url)
+    page.select_option("[name=tokenizer]", "whitespace")
+    drop(page, "a.txt", f"{MARKUP} {MARKUP}")
+    assert sums(page) == {MARKUP: 2}
+    assert page.input_value("#text") == f"{MARKUP} {MARKUP}"
+    drop(page, MARKUP, "a " * 100_001)
+    assert page.inner_text("#problem").startswith(f"{MARKUP}: The explorer takes up to 200 kB")
+    assert page.locator("img").count() == 0
+
+    file = {"name": "b.txt", "mimeType": "text/plain", "buffer": "é é".encode("utf-16")}
+    page.set_input_files("[type=file]", file)
+    settled(page)
+    assert sums(page) == {"é": 2} and page.is_hidden("#problem")

@@ -1,0 +1,192 @@
+"""The report as Chromium shows it."""
+
+import random
+import struct
+import xml.etree.ElementTree as ET
+
+import pytest
+
+from wcount._native.rows import encode_rows
+from wcount.outputs import Shape
+from wcount.report import write_report
+
+FUNCTION_WORDS = ["the", "of", "and", "to", "with", "that", "from", "was", "is", "it"]
+SCRIPTS = ["слово", "हिन्दी", "العربية", "中文", "ཨོཾ", "ệ̃́̂ǫ̣̣", "ffjord", "WMW"]
+MARKUP = "</script><img src=x onerror=alert(1)>"
+
+# Each word is painted alone through the SVG renderer, which the layout does not use.
+PIXELS_PAINTED_TWICE = """async () => {
+  const svg = document.querySelector("#cloud svg");
+  const { width, height } = svg.viewBox.baseVal;
+  const canvas = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true });
+  const painted = new Uint8Array(width * height);
+  let twice = 0, blank = 0, outside = 0;
+  for (const text of svg.children) {
+    const alone = svg.cloneNode();
+    alone.append(text.cloneNode(true));
+    const { fontFamily, fontWeight } = getComputedStyle(text);
+    Object.assign(alone.style, { fontFamily, fontWeight, textAnchor: "middle" });
+    alone.style.textRendering = "geometricPrecision";
+    alone.setAttribute("width", width);
+    alone.setAttribute("height", height);
+    const image = new Image();
+    const source = new XMLSerializer().serializeToString(alone);
+    image.src = "data:image/svg+xml," + encodeURIComponent(source);
+    await image.decode();
+    canvas.clearRect(0, 0, width, height);
+    canvas.drawImage(image, 0, 0);
+    const pixels = new Uint32Array(canvas.getImageData(0, 0, width, height).data.buffer);
+    let ink = 0;
+    for (let at = 0; at < pixels.length; at++) {
+      if (!pixels[at]) continue;
+      ink++;
+      twice += painted[at];
+      painted[at] = 1;
+      outside += at < width || at >= pixels.length - width || (at + 1) % width < 2;
+    }
+    blank += !ink;
+  }
+  return { twice, blank, outside };
+}"""
+
+
+def corpus():
+    rng = random.Random(1)
+    made_up = ["q" + "".join(rng.choices("abgijmpwy", k=rng.randint(3, 9))) for _ in range(200)]
+    words = dict.fromkeys([*FUNCTION_WORDS, *SCRIPTS, *made_up])
+    return [(word, 90_000 // rank, rank % 37 + 1) for rank, word in enumerate(words, 1)]
+
+
+ROWS = corpus()
+
+
+@pytest.fixture
+def report(tmp_path, visit):
+    def show(rows=ROWS, width=1200, **stats):
+        total = sum(row[1] for row in rows)
+        path = tmp_path / "report.html"
+        with path.open("wb") as out:
+            shape = Shape("html", None, True, False, total)
+            stats = {"words": total, "distinct": len(rows), **stats}
+            write_report(out, [encode_rows(rows, True)], shape, stats)
+        return visit(path.as_uri(), width)
+
+    return show
+
+
+def tips(rows):
+    return [f"{word}: {count:,}" for word, count, _ in rows]
+
+
+def column(page, number):
+    return page.locator(f"#table td:nth-child({number})").all_text_contents()
+
+
+def assert_all_show(page, rows):
+    cloud = page.locator("#cloud title").all_text_contents()
+    assert len(cloud) >= 50 and cloud == tips(rows[: len(cloud)])
+    bars = page.locator("#bars svg:visible")
+    assert bars.locator("title").all_text_contents()[::-1] == tips(rows[:20])
+    assert bars.locator(".left text").all_text_contents()[-1].strip() == rows[0][0]
+    assert bars.locator(".figure").all_text_contents() == [f"{row[1]:,}" for row in rows[:20]]
+    widths = bars.locator("rect").evaluate_all("bars => bars.map(bar => bar.getBBox().width)")[::-1]
+    shares = [count / rows[0][1] for _, count, _ in rows[:20]]
+    assert [width / widths[0] for width in widths] == pytest.approx(shares, abs=1e-3)
+    assert column(page, 2) == [row[0] for row in rows[:15]]
+    assert column(page, 3) == [f"{row[1]:,}" for row in rows[:15]]
+
+
+def test_every_view_shows_the_same_numbers_with_and_without_function_words(report):
+    page = report()
+    assert_all_show(page, ROWS)
+    page.get_by_label("Hide function words").press("Space")
+    assert_all_show(page, ROWS[len(FUNCTION_WORDS) :])
+
+
+@pytest.mark.parametrize(("width", "font"), [(1200, None), (360, "serif"), (700, "monospace")])
+def test_the_cloud_has_no_overlaps_in_any_font(report, width, font):
+    page = report(width=width)
+    if font:
+        page.add_style_tag(content=f"body {{ font-family: {font} }}")
+    page.get_by_label("Hide function words").check()
+    assert page.locator("#cloud text").count() >= 50
+    assert page.evaluate(PIXELS_PAINTED_TWICE) == {"twice": 0, "blank": 0, "outside": 0}
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_the_cloud_is_the_same_each_time(report):
+    first, second = (report().inner_html("#cloud svg") for _ in range(2))
+    assert "हिन्दी" in first and first == second
+
+
+def test_very_wide_words_fit_a_phone(report):
+    page = report([("中" * 500, 9, 1), ("W" * 500, 8, 1), ("ox", 1, 1)], width=360)
+    assert page.locator("#cloud text").count() == 3
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_table_is_searched_sorted_and_paged_by_keyboard(report):
+    page = report()
+    page.get_by_role("button", name="Next").press("Enter")
+    assert column(page, 2) == [row[0] for row in ROWS[15:30]]
+    page.get_by_role("button", name="Count").press("Enter")
+    page.keyboard.press("Enter")
+    assert column(page, 2)[0] == ROWS[-1][0]
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    assert column(page, 4) == [str(n) for n in sorted(row[2] for row in ROWS)[::-1][:15]]
+    page.get_by_role("button", name="Word", exact=True).press("Enter")
+    assert column(page, 2)[0] == "and"
+    page.get_by_label("Search the words").fill("СЛОВ")
+    assert (column(page, 1), column(page, 2)) == (["11"], ["слово"])
+
+
+@pytest.mark.parametrize("card", ["cloud", "bars"])
+def test_pictures_are_saved_as_shown(report, card):
+    page = report()
+    page.get_by_label("Hide function words").check()
+    saved = {}
+    for kind in ("svg", "png"):
+        with page.expect_download() as download:
+            page.locator(f"#{card} [data-save$={kind}]").press("Enter")
+        saved[kind] = download.value.path().read_bytes()
+    words = {element.text.strip() for element in ET.fromstring(saved["svg"]).iterfind(".//{*}text")}
+    assert "العربية" in words and "the" not in words
+    assert b"var(" not in saved["svg"]
+    assert saved["png"][1:4] == b"PNG" and struct.unpack(">I", saved["png"][16:20]) == (2000,)
+    assert len(saved["png"]) > 80_000  # a blank picture is far smaller
+
+
+def test_words_and_names_stay_text(report):
+    words = [MARKUP, "<!--", "{{7*7}}", "&amp;", '"><b>']
+    page = report(
+        [*((word, 9, 1) for word in words), ("a\u202eb\x00", 1, 1)],
+        skipped=[{"path": MARKUP + "\udcff", "reason": MARKUP}],
+        warnings=[MARKUP],
+        settings={"pattern": MARKUP},
+    )
+    assert column(page, 2) == [*words, "a\\u202eb\\x00"]
+    assert page.locator("img, b").count() == 0
+    assert page.locator(".alert li").all_text_contents() == [f"{MARKUP}\\xff: {MARKUP}", MARKUP]
+    assert page.text_content("#settings dd") == MARKUP
+    for card in ("cloud", "bars"):
+        assert f"{MARKUP}: 9" in page.locator(f"#{card} title").all_text_contents()
+
+
+def test_the_run_is_drawn_to_scale(report):
+    times = [("map", 7, 0, 2), ("map", 9, 0, 1), ("reduce", 9, 2, 6)]
+    names = ("phase", "worker", "start", "end")
+    page = report(
+        files=2,
+        bytes=100,
+        tasks=[dict(zip(names, task, strict=True), bytes=50, spills=1) for task in times],
+        partitions=[{"distinct": size, "words": size, "bytes": 9} for size in (30, 60)],
+        phases={"map": {"seconds": 2, "spills": 2, "spilled_bytes": 4000, "peak_memory": 10**7}},
+    )
+    first, second, third = (bar.bounding_box() for bar in page.locator("#timeline rect").all())
+    assert first["y"] < second["y"] == third["y"]
+    assert third["x"] == pytest.approx(first["x"] + first["width"], abs=2)
+    assert third["width"] == pytest.approx(4 * second["width"], rel=0.05)
+    small, large = (bar.bounding_box() for bar in page.locator("#partitions rect").all())
+    assert large["height"] == pytest.approx(2 * small["height"], rel=0.01)
+    assert page.locator("#phases td").all_text_contents() == ["2 s", "2", "4 kB", "10 MB"]

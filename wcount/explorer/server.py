@@ -1,0 +1,111 @@
+"""Serve the explorer on this machine only."""
+
+import os
+import socket
+from collections.abc import Callable
+from importlib.resources import files
+from typing import Any
+
+import msgspec
+import uvicorn
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.routing import Route
+
+from wcount.errors import UsageError, WcountError
+from wcount.explorer import stages
+from wcount.inputs.decoding import encoding_marked
+from wcount.report import page, results
+from wcount.terminal import format_size
+
+HOST = "127.0.0.1"
+LARGEST_TEXT = 200_000
+TOO_LARGE = (
+    f"The explorer takes up to {format_size(LARGEST_TEXT)} of text. "
+    "For more, run: wcount FILE -o report.html"
+)
+NOT_TEXT = (
+    "This is not UTF-8 or UTF-16 text. Save it as UTF-8, "
+    "or run: wcount FILE --encoding NAME -o report.html"
+)
+
+
+def serve(port: int, announce: Callable[[str], None]) -> None:
+    """Serve until interrupted. `announce` gets the address once the port is ours."""
+    try:
+        listener = socket.create_server((HOST, port))
+    except OSError as error:
+        cause = os.strerror(error.errno or 0)
+        raise WcountError(f"port {port}: {cause}; choose another with --port") from error
+    with listener:
+        announce(f"http://{HOST}:{listener.getsockname()[1]}/")
+        app = Starlette(
+            routes=[Route("/", _home), Route("/run", _run, methods=["POST"])],
+            middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])],
+        )
+        config = uvicorn.Config(app, log_level="warning", lifespan="off", proxy_headers=False)
+        uvicorn.Server(config).run([listener])
+
+
+def _home(request: Request) -> Response:
+    sample = files(__package__).joinpath("sample.txt").read_text(encoding="utf-8")
+    choices = stages.Choices()
+    html = _render(
+        "explorer.html",
+        scripts=(*results.SCRIPTS, "follow.js", "explorer.js"),
+        text=sample,
+        choices=choices,
+        offered=stages.offered(),
+        largest_text=LARGEST_TEXT,
+        too_large=TOO_LARGE,
+        **stages.trace(sample, choices)._asdict(),
+    )
+    return HTMLResponse(html, headers={"X-Frame-Options": "DENY"})
+
+
+async def _run(request: Request) -> Response:
+    """The body is the text, and the query holds the choices."""
+    own_origin = f"http://{request.headers['host']}"
+    if request.headers.get("origin", own_origin) != own_origin:
+        raise HTTPException(403, "Only the explorer's own page may send text.")
+    try:
+        choices = msgspec.convert(dict(request.query_params), stages.Choices, strict=False)
+        text = _decoded(await _body(request))
+        html = await run_in_threadpool(_stages_html, text, choices)
+    except (msgspec.ValidationError, UsageError) as error:
+        raise HTTPException(400, str(error)) from error
+    except WcountError as error:
+        raise HTTPException(500, str(error)) from error
+    return JSONResponse({"text": text, "html": html})
+
+
+async def _body(request: Request) -> bytes:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > LARGEST_TEXT:
+            raise HTTPException(413, TOO_LARGE)
+    return bytes(body)
+
+
+def _decoded(body: bytes) -> str:
+    try:
+        text = body.decode(encoding_marked(body) or "utf-8").removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise HTTPException(415, NOT_TEXT) from error
+    if "\0" in text:
+        raise HTTPException(415, NOT_TEXT)
+    return text
+
+
+def _stages_html(text: str, choices: stages.Choices) -> str:
+    return _render("stages.html", **stages.trace(text, choices)._asdict())
+
+
+def _render(template: str, **values: Any) -> str:
+    return page.render(template, package="wcount.explorer", **values)

@@ -1,0 +1,66 @@
+// Follow one word through the stages. Whatever shows a word carries its rank in data-rank.
+
+const stages = document.querySelector("#stages");
+const followForm = document.querySelector("#follow");
+const followInput = followForm.querySelector("input");
+const journey = followForm.querySelector("[role=status]");
+const highlight = document.querySelector("#highlight");
+let followed = null;
+
+function follow(rank) {
+  const marks = `[data-rank~="${Number(rank)}"]`;
+  const sum = stages.querySelector(`#reduce ${marks}`);
+  followed = sum?.querySelector("bdi").textContent ?? null;
+  followInput.value = followed ?? "";
+  highlight.textContent = journey.textContent = "";
+  if (!sum) return;
+
+  highlight.textContent = `
+    #stages#stages ${marks}:not(text, rect) { background: var(--mark); color: #1c2330; }
+    #stages #cloud text:not(${marks}), #stages #bars rect:not(${marks}) { opacity: 0.3; }`;
+  for (const contents of stages.querySelectorAll(".contents")) {
+    const first = contents.querySelector(marks);
+    if (first) contents.scrollTop = first.offsetTop - contents.clientHeight / 2;
+  }
+  const panes = (stage) => [...stages.querySelectorAll(`#${stage} .pane:has(${marks})`)];
+  const name = (pane) => pane.querySelector("h3 span").textContent.toLowerCase();
+  const emitted = panes("map").map((pane) => {
+    return `${pane.querySelectorAll(marks).length} from ${name(pane)}`;
+  });
+  journey.textContent = [
+    `Pairs: ${emitted.join(", ")}`,
+    name(panes("shuffle")[0]),
+    `sum ${sum.querySelector("b").textContent}`,
+    `rank ${rank}`,
+  ].join(" → ");
+}
+
+function rankOf(word) {
+  const keys = [...stages.querySelectorAll("#reduce bdi")];
+  const key =
+    keys.find((bdi) => bdi.textContent === word) ??
+    keys.find((bdi) => searchable(bdi.textContent) === searchable(word));
+  return key?.parentElement.dataset.rank;
+}
+
+/** Keep following the same word after a new run, if it is still there. */
+function followAgain() {
+  follow(followed && rankOf(followed));
+}
+
+stages.addEventListener("click", (event) => {
+  const mark = event.target.closest("[data-rank]");
+  if (mark) follow(mark.dataset.rank.split(" ")[0]);
+});
+followForm.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const word = followInput.value.trim();
+  const rank = rankOf(word);
+  follow(rank);
+  if (word && !rank) {
+    followInput.value = word;
+    journey.textContent = "No mapper emitted this word.";
+  }
+});
+followInput.addEventListener("input", () => followInput.value || follow(null));
+document.addEventListener("keydown", (event) => event.key === "Escape" && follow(null));
