@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import signal
 import statistics
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -74,11 +75,13 @@ def run_once(trial: Trial) -> Run:
         trial.before()
     status, messages, seconds, cpu_seconds, peak_memory = measure(trial.command)
     if status != 0 and not (status == DONE_WITH_SKIPS and trial.stats):
-        ending = f"killed by signal {-status}" if status < 0 else f"exit status {status}"
+        ending = signal.strsignal(-status) if status < 0 else f"exit status {status}"
         last_line = messages.strip().rpartition("\n")[2].removeprefix("wcount: ")
-        raise WcountError(f"the run of {trial.name} failed: {last_line or ending}")
+        cause = last_line if last_line and status > 0 else ending
+        raise WcountError(f"the run of {trial.name} failed: {cause}")
     stats = json.loads(trial.stats.read_bytes()) if trial.stats else {}
-    return Run(seconds, cpu_seconds, peak_memory, trial.output and _digest(trial.output), stats)
+    digest = _digest(trial.output) if trial.output else None
+    return Run(seconds, cpu_seconds, peak_memory, digest, stats)
 
 
 def _digest(path: Path) -> str:
