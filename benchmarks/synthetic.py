@@ -55,7 +55,8 @@ def sorted_zipf(size: int) -> Iterator[bytes]:
 
 
 def _zipf_ranks(random: np.random.Generator, count: int) -> Numbers:
-    return np.exp(random.random(count) * np.log(HIGHEST_RANK)).astype(np.uint64)
+    ranks: Numbers = np.exp(random.random(count) * np.log(HIGHEST_RANK)).astype(np.uint64)
+    return ranks
 
 
 def _spell(ranks: Numbers) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:

@@ -1,0 +1,28 @@
+"""Text that could hit a cliff, 250 MB of each. The target is to stay ahead of chDB.
+
+All words distinct; all the same; URLs with a long shared prefix; sorted words; one gzip file; and
+Japanese without spaces, for which chDB has no matching rules.
+"""
+
+import re
+from collections import Counter
+
+from benchmarks import reference, table
+from benchmarks.harness import WHITESPACE, Bench, totals
+
+
+def run(bench: Bench) -> None:
+    for corpus in bench.chosen("distinct", "same", "urls", "sorted", "gzip", own=False):
+        # The separators that were seen in a compressed file say nothing of its text.
+        kind, known = ("gzip", "") if corpus.name == "gzip" else ("words", corpus.separators)
+        ours, *peers = bench.run(
+            corpus,
+            bench.wcount("wcount whitespace", corpus.path, *WHITESPACE),
+            peers=bench.peer_trials(kind, corpus._replace(separators=known), "chdb"),
+        )
+        bench.against_peers(corpus, ours, peers, at_least=1)
+    for corpus in bench.chosen("japanese", own=False):
+        (ours,) = bench.run(corpus, bench.wcount("wcount words", corpus.path))
+        clauses = Counter(re.split("[、。\n]", corpus.path.read_text("utf-8")))
+        note = reference.check(bench, ours, reference.words_of(clauses.items()))
+        table.row(corpus.name, ours, note=f"{totals(ours)}; {note}")
