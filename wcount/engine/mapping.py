@@ -1,13 +1,14 @@
 """The map phase: from sources to each task's result, in the order of the corpus."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
 from wcount.engine.budget import Needs
 from wcount.engine.core import Engine
 from wcount.engine.map_task import TEXTS_NAME, MapJob, Mapped, map_task, reason_for
-from wcount.engine.plan import Batch, Piece, Texts, batch_chunks, batch_texts, plan
+from wcount.engine.plan import Batch, Piece, Plan, Texts, batch_chunks, batch_texts, plan
 from wcount.engine.tasks import Task
 from wcount.errors import InputError
 from wcount.inputs import Chunk, Notes, Reader, Source, Split, access, extra_memory
@@ -15,12 +16,26 @@ from wcount.inputs import Chunk, Notes, Reader, Source, Split, access, extra_mem
 _SOURCE_COST = 420  # bytes that the parent keeps for each file, beside its name
 
 Order = tuple[int, int]
+Planner = Callable[[int, int, Callable[[Source], str]], Plan]  # `plan`, less its sources
 
 
 def map_sources(
     engine: Engine, job: MapJob, sources: Sequence[Source], notes: Notes, parent_needs: int = 0
 ) -> list[Any]:
     """The values of `job.map`. What reading met is added to `notes`."""
+    batches, streams = begin_map(engine, job, sources, parent_needs, partial(plan, sources))
+    phase = MapPhase(engine, job)
+    phase.run(batches, streams)
+    phase.redo_without_bad_files(streams)
+    values = phase.finish(notes)
+    notes.check(engine.settings)
+    return values
+
+
+def begin_map(
+    engine: Engine, job: MapJob, sources: Sequence[Source], parent_needs: int, planner: Planner
+) -> Plan:
+    """Share out the memory, and plan the tasks for as many workers as fit."""
     settings = engine.settings
 
     def how_to_read(source: Source) -> str:
@@ -36,16 +51,12 @@ def map_sources(
     needs = Needs(parent_needs + listing + job.memory, reading + job.memory)
     is_tiny = total < job.smallest_task // 8 and not has_pipes
     engine.allot(needs, is_tiny)
-    batches, streams = plan(sources, engine.budget.workers, job.smallest_task, how_to_read)
+    batches, streams = planner(engine.budget.workers, job.smallest_task, how_to_read)
     if streams and engine.budget.workers > 1:
         engine.allot(needs._replace(parent=needs.parent + reading, streams=True), is_tiny)
-    engine.monitor.begin("map", None if has_pipes else total)
-    phase = _MapPhase(engine, job)
-    phase.run(batches, streams)
-    phase.redo_without_bad_files(streams)
-    values = phase.finish(notes)
-    notes.check(settings)
-    return values
+    planned = sum(batch.size for batch in batches) + sum(source.size for _, source in streams)
+    engine.monitor.begin("map", None if has_pipes else planned)
+    return Plan(batches, streams)
 
 
 def map_texts(
@@ -54,12 +65,12 @@ def map_texts(
     """The same for strings, which are drawn only as fast as the workers take them."""
     engine.allot(Needs(parent_needs + job.memory, job.memory, streams=True))
     engine.monitor.begin("map")
-    phase = _MapPhase(engine, job)
+    phase = MapPhase(engine, job)
     phase.collect(phase.dealt_out(0, batch_texts(texts, engine.budget.chunk // 2)))
     return phase.finish(notes)
 
 
-class _MapPhase:
+class MapPhase:
     def __init__(self, engine: Engine, job: MapJob) -> None:
         self._engine = engine
         self._job = job
@@ -77,8 +88,11 @@ class _MapPhase:
 
     def collect(self, tasks: Iterable[tuple[Order, Task]]) -> None:
         for order, mapped in self._engine.as_completed(tasks):
-            self._results[order] = mapped
-            self._bad.update(mapped.left_out)
+            self._take(order, mapped)
+
+    def _take(self, order: Order, mapped: Mapped) -> None:
+        self._results[order] = mapped
+        self._bad.update(mapped.left_out)
 
     def dealt_out(
         self, place: int, batches: Iterator[tuple[Sequence[Piece], int, bool]]
@@ -116,7 +130,8 @@ class _MapPhase:
         results = [self._results[order] for order in sorted(self._results)]
         for other in chain(self._stream_notes.values(), (result.notes for result in results)):
             notes.update(other)
-        notes.skipped += sorted(self._bad.items())
+        notes.skipped += self._bad.items()
+        notes.skipped.sort(key=lambda entry: entry[0])  # however the files were batched
         return [result.value for result in results]
 
     def _stream_tasks(self, place: int, source: Source) -> Iterator[tuple[Order, Task]]:
