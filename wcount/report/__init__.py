@@ -25,11 +25,12 @@ def write_report(
     """Write the page for all the rows in `blocks`, which come in rank order or in word order."""
     from wcount.report import digest, page, results, run
 
+    ngram = stats.get("settings", {}).get("ngram", 1)
     html = page.render(
         "report.html",
         scripts=results.SCRIPTS,
         stats=stats,
-        results=results.present(digest.digest(blocks, shape.docs), shape),
+        results=results.present(digest.digest(blocks, shape.docs), shape, ngram),
         run=run.present(stats),
         settings=run.settings_of(stats),
     )

@@ -16,7 +16,7 @@ HEIGHT = 320
 ROW_HEIGHT = 21
 COLUMN_WIDTH = 8  # what leather allows for one character of a label
 MARGIN = WIDTH // 20  # what leather leaves on each side
-LONGEST_LABEL = 16
+LONGEST_LABEL = 22
 COLOURS = 6
 
 
@@ -126,7 +126,7 @@ def timeline(title: str, lanes: Sequence[str], spans: Sequence[Span], x_name: st
 
 class _Logarithmic(leather.Scale):  # type: ignore[misc]
     def __init__(self, largest: float) -> None:
-        self.decades = max(1, math.ceil(math.log10(largest)))
+        self.decades = max(1, math.log10(largest))
 
     def contains(self, value: float) -> bool:
         return value >= 1
@@ -135,7 +135,10 @@ class _Logarithmic(leather.Scale):  # type: ignore[misc]
         return low + (high - low) * math.log10(value) / self.decades
 
     def ticks(self) -> list[int]:
-        return [10**power for power in range(0, self.decades + 1, math.ceil(self.decades / 8))]
+        powers = range(0, int(self.decades) + 1, math.ceil(self.decades / 8))
+        digits = (1, 2, 5) if self.decades < 2.5 else (1,)
+        ticks = [digit * 10**power for power in powers for digit in digits]
+        return [tick for tick in ticks if math.log10(tick) <= self.decades]
 
     def format_tick(self, value: float, index: int, count: int) -> str:
         return compact(value)

@@ -27,6 +27,7 @@ class Entry(NamedTuple):
 
 
 class Results(NamedTuple):
+    noun: str  # what a row holds: "word", "2-gram"...
     entries: list[Entry]
     rows: int
     once: int
@@ -39,7 +40,7 @@ class Results(NamedTuple):
     curve: Markup | None
 
 
-def present(digest: Digest, shape: Shape) -> Results:
+def present(digest: Digest, shape: Shape, ngram: int = 1) -> Results:
     entries = _entries(digest.top, shape)
     rows = digest.top[: len(entries)]
     languages, is_function_word = function_words.find([row.word for row in rows])
@@ -50,6 +51,7 @@ def present(digest: Digest, shape: Shape) -> Results:
             "Count against rank", {"": digest.curve}, "rank", "count", log=True, height=460
         )
     return Results(
+        noun="word" if ngram == 1 else f"{ngram}-gram",
         entries=[entry._replace(is_function_word=int(flag)) for _, entry, flag in marked],
         rows=digest.rows,
         once=digest.once,

@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from wcount.report import charts
 from wcount.report.page import counted, duration, shown
+from wcount.settings import Settings
 from wcount.terminal import format_size
 
 PHASES = ("map", "reduce", "write", "plan")  # in the order of their colours
@@ -23,28 +24,35 @@ class Run(NamedTuple):
     task_phases: list[str]
     partitions: Markup | None
     partitions_note: str
+    phases: dict[str, dict[str, Any]]
 
 
 def present(stats: dict[str, Any]) -> Run | None:
     """None for a saved list, whose run is not known."""
-    tasks = stats.get("tasks")
+    # The phase that feeds this page is still under way, and has no time yet.
+    timed = stats.get("phases", {})
+    ended = {name: phase for name, phase in timed.items() if phase["seconds"]}
+    tasks = [t for t in stats.get("tasks", ()) if t["phase"] in ended or t["phase"] not in timed]
     if not tasks:
         return None
     met = {task["phase"] for task in tasks}
     phases = [phase for phase in PHASES if phase in met] + sorted(met.difference(PHASES))
-    return Run(*_timeline(tasks, phases), phases, *_partitions(stats.get("partitions", [])))
+    return Run(*_timeline(tasks, phases), phases, *_partitions(stats.get("partitions", [])), ended)
 
 
 def settings_of(stats: dict[str, Any]) -> list[tuple[str, str]]:
-    """The options that have a value, spelled as on the command line."""
+    """The options that were set or always matter, spelled as on the command line."""
     listed = []
-    for name, value in stats.get("settings", {}).items():
-        if not value:
+    settings = stats.get("settings", {})
+    always = {"case", "schedule", "executor", *([] if settings.get("pattern") else ["tokenizer"])}
+    for name, value in settings.items():
+        is_default = value in (None, [], Settings._field_defaults.get(name))
+        if is_default and name not in always:
             continue
         if isinstance(value, list | tuple):
             value = ", ".join(map(str, value))
         elif name == "memory":
-            value = format_size(value)
+            value = f"{value / 2**20:.0f}M"
         listed.append(("--" + name.replace("_", "-"), "yes" if value is True else shown(value)))
     for purpose, version in stats.get("unicode", {}).items():
         listed.append((f"Unicode {purpose.replace('_', ' ')}", shown(version)))
@@ -94,9 +102,9 @@ def _partitions(partitions: list[dict[str, int]]) -> tuple[Markup | None, str]:
         )
         bars.append(charts.Bar(str(first), largest["distinct"], tip))
     sizes = [partition["distinct"] for partition in partitions]
-    note = f"Distinct words in the only partition: {sizes[0]:,}."
+    note = f"One partition holds all {counted(sizes[0], 'key')}."
     if len(sizes) > 1:
-        note = f"Distinct words in each of {len(sizes):,}: from {min(sizes):,} to {max(sizes):,}."
+        note = f"Each of the {len(sizes):,} holds from {min(sizes):,} to {max(sizes):,} distinct keys."
     if step > 1:
         note += f" A bar shows the largest of {step:,} partitions."
-    return charts.columns("Distinct words in each partition", bars, "partition"), note
+    return charts.columns("Distinct keys in each partition", bars, "partition"), note

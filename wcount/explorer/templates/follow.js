@@ -7,7 +7,7 @@ const journey = followForm.querySelector("[role=status]");
 const highlight = document.querySelector("#highlight");
 let followed = null;
 
-function follow(rank) {
+function follow(rank, clicked = null) {
   const marks = `[data-rank~="${Number(rank)}"]`;
   const sum = stages.querySelector(`#reduce ${marks}`);
   followed = sum?.querySelector("bdi").textContent ?? null;
@@ -19,13 +19,12 @@ function follow(rank) {
     #stages#stages ${marks}:not(text, rect) { background: var(--mark); color: #1c2330; }
     #stages #cloud text:not(${marks}), #stages #bars rect:not(${marks}) { opacity: 0.3; }`;
   for (const contents of stages.querySelectorAll(".contents")) {
-    const first = contents.querySelector(marks);
-    if (first) contents.scrollTop = first.offsetTop - contents.clientHeight / 2;
+    if (!contents.contains(clicked)) reveal(contents.querySelector(marks), contents);
   }
   const panes = (stage) => [...stages.querySelectorAll(`#${stage} .pane:has(${marks})`)];
   const name = (pane) => pane.querySelector("h3 span").textContent.toLowerCase();
   const emitted = panes("map").map((pane) => {
-    return `${pane.querySelectorAll(marks).length} from ${name(pane)}`;
+    return `${pane.querySelectorAll(marks).length.toLocaleString("en")} from ${name(pane)}`;
   });
   journey.textContent = [
     `Pairs: ${emitted.join(", ")}`,
@@ -33,6 +32,14 @@ function follow(rank) {
     `sum ${sum.querySelector("b").textContent}`,
     `rank ${rank}`,
   ].join(" → ");
+}
+
+/** Scroll a pane, but not the page, until `mark` shows. */
+function reveal(mark, contents) {
+  if (!mark) return;
+  const [box, view] = [mark, contents].map((element) => element.getBoundingClientRect());
+  if (box.top >= view.top && box.bottom <= view.bottom) return;
+  contents.scrollTop += box.top - view.top - view.height / 2;
 }
 
 function rankOf(word) {
@@ -50,7 +57,7 @@ function followAgain() {
 
 stages.addEventListener("click", (event) => {
   const mark = event.target.closest("[data-rank]");
-  if (mark) follow(mark.dataset.rank.split(" ")[0]);
+  if (mark) follow(mark.dataset.rank.split(" ")[0], mark);
 });
 followForm.addEventListener("submit", (event) => {
   event.preventDefault();

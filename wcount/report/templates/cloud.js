@@ -3,18 +3,20 @@
 const SVG = "http://www.w3.org/2000/svg";
 const CLOUD = {
   seed: 1,
+  tallest: 480,
   smallest: 11, // pixels, for any word
   smallestTop: 32, // for the first word; below this the sizes would all look alike
   fill: 0.6, // the share of the area that a spiral can cover
   letters: 40,
   colours: 5,
   attempts: 4,
+  zoom: 1.5, // at most, for a cloud that leaves its area part empty
 };
 
 /** Draw the first of `rows` into `svg`, and return how many were drawn. */
 function drawCloud(svg, rows) {
   const width = Math.floor(svg.getBoundingClientRect().width);
-  const height = Math.round(Math.min(480, Math.max(380, width * 0.42)));
+  const height = Math.round(Math.min(CLOUD.tallest, Math.max(380, width * 0.42)));
   const words = rows.slice(0, width < 600 ? 70 : 150);
   const measure = inkMeasurer(getComputedStyle(svg), width * 0.9);
 
@@ -30,9 +32,21 @@ function drawCloud(svg, rows) {
     if (top <= CLOUD.smallestTop) break;
     top *= 0.93;
   }
-  svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
+  svg.setAttribute("viewBox", frame(placed, width).join(" "));
   svg.replaceChildren(...placed.map(cloudWord));
   return placed.length;
+}
+
+/** The view that holds the boxes, without the empty space around them. */
+function frame(boxes, width) {
+  if (!boxes.length) return [0, 0, width, 1];
+  const left = Math.min(...boxes.map((box) => box.x));
+  const right = Math.max(...boxes.map((box) => box.x + box.width));
+  const top = Math.min(...boxes.map((box) => box.y));
+  const bottom = Math.max(...boxes.map((box) => box.y + box.height));
+  const [inkWidth, inkHeight] = [right - left + 8, bottom - top + 8];
+  const zoom = Math.min(CLOUD.zoom, width / inkWidth, Math.max(1, CLOUD.tallest / inkHeight));
+  return [(left + right - width / zoom) / 2, top - 4, width / zoom, inkHeight].map(Math.round);
 }
 
 /** Return a function that gives each row a size and the box around its ink. */

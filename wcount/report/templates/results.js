@@ -19,7 +19,7 @@ function showResults() {
     cloudWidth = root.clientWidth;
     const drawn = drawCloud(cloud, rows);
     root.querySelector("#cloud p.note").textContent =
-      `The top ${drawn}. A word's size follows the square root of its count.`;
+      drawn ? `The top ${drawn}, sized by the square root of the count.` : "Every word is hidden.";
   }
 
   function showSelection() {
