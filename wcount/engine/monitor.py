@@ -12,7 +12,7 @@ from wcount.terminal import format_size, printable
 
 _PATIENCE = 0.5  # seconds of work before a bar is worth drawing
 _REDRAW = 0.1
-_MOST_TASKS = 10_000  # in the statistics
+MOST_TASKS = 10_000  # in the statistics
 
 
 class Monitor:
@@ -65,7 +65,7 @@ class Monitor:
         figures["spilled_bytes"] += outcome.written
         self._note_peak(outcome.process, outcome.peak_memory)
         worker = self._workers.setdefault(outcome.worker, len(self._workers))
-        if len(self.tasks) < _MOST_TASKS:
+        if len(self.tasks) < MOST_TASKS:
             self.tasks.append(
                 {
                     "phase": self._phase,
