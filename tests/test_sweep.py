@@ -45,7 +45,7 @@ def sweep_of(times, **lists):
 
 
 def test_figures():
-    sweep = sweep_of([[8, 9, 20], [6, 6, 6], [2, 1, 3], [4, 4, 4]], workers=[1, 2], memory="ab")
+    sweep = sweep_of([[8, 9, 11], [6, 6, 6], [2, 1, 3], [4, 4, 4]], workers=[1, 2], memory="ab")
     assert [row.seconds for row in sweep.rows] == [9, 6, 2, 4]
     assert [row.speed_up for row in sweep.rows] == [6 / 9, 1, 3, 1.5]
     best = sweep.fastest
@@ -65,7 +65,7 @@ def test_with_one_number_of_workers_the_first_row_is_the_baseline():
 @pytest.mark.parametrize(
     ("times", "caution"),
     [
-        ([[1, 3], [2.5, 4], [2.9, 9]], "All the differences are within the noise"),
+        ([[1, 3], [2, 4], [2.5, 3]], "All the differences are within the noise"),
         ([[1, 1], [1.01, 1.01], [2, 2]], "One other is within the noise"),
         ([[1], [2], [3]], "One run of each cannot tell"),
     ],

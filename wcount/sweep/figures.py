@@ -10,7 +10,7 @@ from wcount.sweep.trials import Result, Run
 
 PHASES = ("plan", "map", "reduce", "write")
 # A few runs that happen to agree closely do not prove a difference smaller than this.
-LEAST_NOISE = 0.02
+LEAST_NOISE = 0.05
 
 
 class Row(NamedTuple):
@@ -70,7 +70,9 @@ class Sweep(NamedTuple):
 
 
 def rows_of(combinations: Sequence[Combination], results: Sequence[Result]) -> list[Row]:
-    fastest = min(results, key=lambda result: result.seconds)
+    # One row has too few runs to show the machine's noise, so it is judged from them all.
+    noise = max(LEAST_NOISE, statistics.fmean(result.spread or 0 for result in results))
+    slowest_tie = min(result.seconds for result in results) * (1 + noise)
     pairs = list(zip(combinations, results, strict=True))
     baseline = _baseline(pairs)
     return [
@@ -87,7 +89,7 @@ def rows_of(combinations: Sequence[Combination], results: Sequence[Result]) -> l
             phases={phase: result.median(partial(_phase_seconds, phase)) for phase in PHASES},
             mean_completion=result.median(mean_completion),
             workers_used=max(map(_workers_used, result.runs)),
-            within_noise=_within_noise(result, fastest),
+            within_noise=result.seconds <= slowest_tie,
         )
         for combination, result in pairs
     ]
@@ -109,11 +111,6 @@ def _baseline(pairs: Sequence[tuple[Combination, Result]]) -> float:
         return pairs[0][1].seconds
     fewest = min(filter(None, counts))
     return min(result.seconds for combination, result in pairs if combination.workers == fewest)
-
-
-def _within_noise(result: Result, fastest: Result) -> bool:
-    overlaps = min(result.times) <= max(fastest.times)
-    return overlaps or result.seconds <= fastest.seconds * (1 + LEAST_NOISE)
 
 
 def _phase_seconds(phase: str, run: Run) -> float:
