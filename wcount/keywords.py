@@ -67,3 +67,30 @@ class CountOptions(InputOptions, TextOptions, total=False):
     """What `count` takes."""
 
     cache: StrPath | None
+
+
+class ListOptions(TypedDict, total=False):
+    include: Paths | None
+    exclude: Paths | None
+    hidden: bool | None
+    follow: bool | None
+    encoding: str | None
+
+
+class MergeOptions(ListOptions, RowOptions, OutputOptions, EngineOptions, total=False):
+    """What `merge` takes."""
+
+    files_from: StrPath | None
+    docs: bool | None
+
+
+class CompareOptions(ListOptions, WordOptions, OutputOptions, EngineOptions, total=False):
+    """What `compare` takes, beside `read_as`."""
+
+    input_format: Literal["text", "jsonl", "parquet"] | None
+    field: str | None
+    on_error: Literal["fail", "skip"] | None
+    ngram: int | None
+    document: Literal["file", "line", "record"] | None
+    top: int | None
+    min_count: int | None

@@ -29,6 +29,7 @@ class Session:
         self.monitor = Monitor(settings)
         self.notes = Notes()
         self.warnings: list[str] = []
+        self.stated: dict[str, Any] = {}  # statistics that a command knows better than its run
         self.stats: dict[str, Any] = {
             "schema": STATS_SCHEMA,
             "status": "ok",
@@ -67,6 +68,7 @@ class Session:
             phases=self.monitor.phases,
             tasks=self.monitor.tasks,
         )
+        self.stats.update(self.stated)
         return self.stats
 
 
