@@ -12,6 +12,7 @@ from saved_lists import AWKWARD_WORDS, random_rows, saved
 from wcount._native.rows import decode
 from wcount.errors import InputError
 from wcount.lists import open_list, read_metadata
+from wcount.lists.summary import Summary, warnings_about
 from wcount.outputs import TEXT_FORMATS
 
 FIXTURES = Path(__file__).parent / "fixtures" / "lists"
@@ -159,7 +160,7 @@ def test_spaces_around_a_word_are_pointed_out(read):
 
 def test_a_row_of_sums_is_pointed_out(read):
     read("word;count\na;3\nb;2\nTotal;5\n;\n")
-    assert "looks like a sum" in read.list.warnings[0]
+    assert "looks like a sum" in warnings_about([Summary.of(read.list)])[0]
 
 
 def test_another_encoding_must_be_named(read):

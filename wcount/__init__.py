@@ -15,7 +15,7 @@ from wcount.errors import (
 if TYPE_CHECKING:
     from wcount import mr
     from wcount.api import count, count_texts, tokenize
-    from wcount.comparison import compare
+    from wcount.comparison import Comparison, compare
     from wcount.counts import Counts
     from wcount.mapreduce import map_reduce
     from wcount.merging import merge
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Comparison",
     "Counts",
     "InputError",
     "JobError",
@@ -41,6 +42,7 @@ __all__ = [
 
 # Each name loads its module when it is first used, so that the command starts quickly.
 _HOMES = {
+    "Comparison": "comparison",
     "Counts": "counts",
     "compare": "comparison",
     "count": "api",

@@ -1,7 +1,7 @@
 """The result of a count, as a read-only mapping."""
 
 import os
-from collections.abc import ItemsView, Iterable, Iterator, Mapping, ValuesView
+from collections.abc import ItemsView, Iterable, Iterator, Mapping, Sequence, ValuesView
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar, overload
 
@@ -80,7 +80,7 @@ class Counts(Mapping[str, int]):
 
     def total(self) -> int:
         """The sum of the counts held. `stats["words"]` also has those that a filter cut."""
-        if len(self) == self.stats["distinct"]:
+        if len(self) == self.stats["distinct"] and self.stats.get("complete", True):
             return int(self.stats["words"])
         counts = (columns(block, self._has_docs)[2] for block in self._store.blocks())
         return sum(sum(memoryview(column).cast("Q")) for column in counts)
@@ -114,7 +114,7 @@ class Counts(Mapping[str, int]):
 
         shape = self._shape("parquet", None)
         blocks = chain([b""], self._store.blocks())  # an empty result still has its columns
-        return pyarrow.Table.from_batches([to_arrow(block, shape) for block in blocks])
+        return pyarrow.concat_tables(to_arrow(block, shape) for block in blocks)
 
     def __repr__(self) -> str:
         shown = ", ".join(f"{word!r}: {count}" for word, count in islice(self.items(), 5))
@@ -122,22 +122,9 @@ class Counts(Mapping[str, int]):
         return f"Counts({{{shown}{more}}})"
 
     def _repr_html_(self) -> str:
-        from html import escape
-
-        def line(tag: str, cells: Iterable[str]) -> str:
-            return "<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in cells) + "</tr>"
-
-        body = "".join(
-            line("td", [escape(printable(word)), *(f"{figure:,}" for figure in figures)])
-            for word, *figures in islice(self._rows(), _ROWS_SHOWN)
-        )
-        heading = line("th", ["word", "count", *["docs"] * self._has_docs])
-        return (
-            f'<table class="tex2jax_ignore mathjax_ignore"><thead>{heading}</thead>'
-            f"<tbody>{body}</tbody></table>"
-            f"<p>{min(len(self), _ROWS_SHOWN)} of {len(self):,} rows; "
-            f"{self.stats['words']:,} words in all</p>"
-        )
+        rows = ([word, *(f"{figure:,}" for figure in figures)] for word, *figures in self._rows())
+        names = ["word", "count", *["docs"] * self._has_docs]
+        return notebook_table(names, rows, len(self), f"{self.stats['words']:,} words in all")
 
     def _rows(self) -> Iterator[tuple[Any, ...]]:
         return chain.from_iterable(decode(block, self._has_docs) for block in self._store.blocks())
@@ -165,7 +152,7 @@ class _Items(ItemsView[str, int]):
 
     def __contains__(self, item: object) -> bool:
         match item:
-            case (word, count):
+            case (str(word), count):
                 return word in self._mapping and bool(self._mapping[word] == count)
         return False
 
@@ -175,6 +162,21 @@ class _Values(ValuesView[int]):
 
     def __iter__(self) -> Iterator[int]:
         return (row[1] for row in self._mapping._rows())
+
+
+def notebook_table(names: Sequence[str], rows: Iterable[list[str]], length: int, note: str) -> str:
+    """The first rows as HTML. The classes keep a notebook from reading $ as mathematics."""
+    from html import escape
+
+    def line(tag: str, cells: Iterable[str]) -> str:
+        return f"<tr>{''.join(f'<{tag}>{escape(printable(c))}</{tag}>' for c in cells)}</tr>"
+
+    body = "".join(line("td", row) for row in islice(rows, _ROWS_SHOWN))
+    return (
+        f'<table class="tex2jax_ignore mathjax_ignore"><thead>{line("th", names)}</thead>'
+        f"<tbody>{body}</tbody></table>"
+        f"<p>{min(length, _ROWS_SHOWN)} of {length:,} rows; {note}</p>"
+    )
 
 
 def write_blocks(

@@ -6,9 +6,12 @@ from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.math cimport rint
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.stdlib cimport free, realloc
-from libc.string cimport memcpy, strlen
+from libc.string cimport memcpy
 
 from .records cimport COUNTS, DOCS, RECORD_OVERHEAD, Record, get_record, put_record
+from .spelling cimport (
+    LONGEST_ESCAPE, put_csv_word, put_digits, put_json_word, put_number, put_text
+)
 
 from wcount.errors import StorageError
 
@@ -20,7 +23,6 @@ cdef enum Style:
 
 cdef enum:
     WIDE_COPY = 16  # most words fit, and a copy of fixed size has no branch to mispredict
-    LONGEST_ESCAPE = 6  # \u001f
     LONGEST_FRAME = 160  # all of a row but its word
 
 STYLES = {"tsv": TSV, "csv": CSV, "json": JSON, "jsonl": JSONL}
@@ -30,84 +32,12 @@ cdef int fail_damaged() except -1 with gil:
     raise StorageError("a block of rows is damaged")
 
 
-cdef inline uint8_t* put_text(uint8_t* out, const char* text) noexcept nogil:
-    memcpy(out, text, strlen(text))
-    return out + strlen(text)
-
-
-cdef inline uint8_t* put_digits(uint8_t* out, uint64_t value, int digits) noexcept nogil:
-    cdef int place
-    for place in range(digits - 1, -1, -1):
-        out[place] = 48 + value % 10
-        value //= 10
-    return out + digits
-
-
-cdef inline uint8_t* put_number(uint8_t* out, uint64_t value) noexcept nogil:
-    cdef int digits = 1
-    cdef uint64_t rest = value
-    if value < 10:
-        out[0] = 48 + value
-        return out + 1
-    while rest >= 10:
-        rest //= 10
-        digits += 1
-    return put_digits(out, value, digits)
-
-
 cdef inline uint8_t* put_rate(uint8_t* out, uint64_t count, uint64_t total) noexcept nogil:
     """Per million with six decimals. printf would be slow and follow the locale."""
     cdef uint64_t millionths = <uint64_t>rint(<double>count * 1e12 / <double>total) if total else 0
     out = put_number(out, millionths // 1000000)
     out[0] = b"."
     return put_digits(out + 1, millionths % 1000000, 6)
-
-
-cdef inline bint looks_like_formula(const uint8_t* word, size_t length) noexcept nogil:
-    """Leading apostrophes are looked through, which makes the escape reversible."""
-    while length and word[0] == b"'":
-        word += 1
-        length -= 1
-    if length >= 3 and word[0] == 0xEF and word[1] == 0xBC:  # full-width = + - @
-        return word[2] in (0x9D, 0x8B, 0x8D, 0xA0)
-    return length > 0 and word[0] in b"=+-@"
-
-
-cdef inline uint8_t* put_csv_word(uint8_t* out, const uint8_t* word, size_t length) noexcept nogil:
-    cdef size_t i
-    cdef bint quoted = False
-    for i in range(length):
-        # A semicolon separates cells in the spreadsheets of many countries.
-        quoted |= word[i] in b',";\t\r\n'
-    if quoted:
-        out = put_text(out, b'"')
-    if looks_like_formula(word, length):
-        out = put_text(out, b"'")
-    for i in range(length):
-        out[0] = word[i]
-        out[1] = b'"'
-        out += 1 + (word[i] == b'"')
-    return put_text(out, b'"') if quoted else out
-
-
-cdef inline uint8_t* put_json_word(uint8_t* out, const uint8_t* word, size_t length) noexcept nogil:
-    cdef const char* hexadecimal = b"0123456789abcdef"
-    cdef size_t i = 0
-    while i < length:
-        if word[i] < 0x20:
-            out = put_text(out, b"\\u00")
-            out[0] = hexadecimal[word[i] >> 4]
-            out[1] = hexadecimal[word[i] & 15]
-            out += 2
-        elif word[i] in b'"\\':
-            out[0] = b"\\"
-            out[1] = word[i]
-            out += 2
-        else:
-            out[0] = word[i]
-            out += 1
-        i += 1
-    return out
 
 
 @cython.final
@@ -234,6 +164,20 @@ def encode_rows(rows, bint docs):
         start = block
         used = put_record(start + used, DOCS if docs else COUNTS, &record) - start
     return bytes(block[:used])
+
+
+def without_docs(bytes block):
+    """The same rows without their numbers of documents."""
+    cdef const uint8_t* at = block
+    cdef const uint8_t* end = at + len(block)
+    cdef bytearray result = bytearray(len(block))
+    cdef uint8_t* start = result
+    cdef uint8_t* out = start
+    cdef Record record
+    while at < end:
+        at = next_record(at, end, True, &record)
+        out = put_record(out, COUNTS, &record)
+    return start[:out - start]
 
 
 def boundary(const uint8_t[::1] block, bint docs, size_t position):

@@ -1,27 +1,24 @@
 """Lists with a row on each line: TSV, CSV, GloVe's and SRILM's, and what spreadsheets save."""
 
 from collections.abc import Iterator
-from itertools import chain
+from contextlib import suppress
 
 from wcount._native.listing import BlockBuilder, LineScanner
-from wcount.lists.cells import excerpt, split, unescaped, unquoted, whole_number
+from wcount.lists.cells import bare, excerpt, split, unescaped, unquoted, whole_number
 from wcount.lists.dialect import detect, is_blank, needs_quotes
-from wcount.lists.saved import SavedList, whole_lines
+from wcount.lists.saved import LineList
 
 _SAMPLED_LINES = 300
 _TOTAL_NAMES = ("total", "totals", "sum", "grand total")
 
 
-class DelimitedList(SavedList):
+class DelimitedList(LineList):
     """Plain lines are read natively; `_add` decides all the others, and has the last word."""
 
     def __init__(self, path: str, chunks: Iterator[bytes]) -> None:
-        super().__init__(path)
-        pieces = whole_lines(path, chunks)
-        first = next(pieces, (1, b"\n"))
-        self._pieces = chain([first], pieces)
-        sample = b"\n".join(first[1].split(b"\n", _SAMPLED_LINES)[:_SAMPLED_LINES])
-        self._dialect = dialect = detect(path, sample.decode())
+        super().__init__(path, chunks)
+        sample = b"\n".join(self._first[1].split(b"\n", _SAMPLED_LINES)[:_SAMPLED_LINES])
+        self.dialect = dialect = detect(path, sample.decode())
         self.warnings += dialect.warnings
         if sample.strip():
             self.has_docs = dialect.docs is not None
@@ -31,7 +28,7 @@ class DelimitedList(SavedList):
         last_line = b""
         for line, text in self._pieces:
             position = 0
-            for _ in range(self._dialect.skipped_lines if line == 1 else 0):
+            for _ in range(self.dialect.skipped_lines if line == 1 else 0):
                 position = text.find(b"\n", position) + 1 or len(text)
             while position < len(text):
                 if scanner and (position := scanner.scan(text, position, builder)) == len(text):
@@ -43,14 +40,15 @@ class DelimitedList(SavedList):
                     reason = f"{error}{self._advice(builder)}"
                     raise self._error(line + text.count(b"\n", 0, position), reason) from None
                 position = end + 1
-            last_line = text.rstrip(b'\r\n\t ,;"').rpartition(b"\n")[2] or last_line
+            if end := len(text.rstrip(b'\r\n\t ,;"')):
+                last_line = text[text.rfind(b"\n", 0, end) + 1 : text.index(b"\n", end)]
             yield
         if builder.has_padded_words:
             self.warnings.append("some words begin or end with a space, which is kept")
-        self._warn_of_a_total(last_line.decode(), builder)
+        self._note_a_sum(last_line.decode().rstrip("\r"))
 
     def _scanner(self) -> LineScanner | None:
-        dialect = self._dialect
+        dialect = self.dialect
         if (dialect.word, dialect.count_column) != (0, 1) or dialect.docs not in (None, 2):
             return None
         careful = b" " * dialect.padded + b"'" * dialect.escapes_formulas
@@ -61,7 +59,7 @@ class DelimitedList(SavedList):
         return LineScanner(dialect.delimiter.encode(), careful, has_docs, other_cells)
 
     def _add(self, line: str, builder: BlockBuilder) -> None:
-        dialect = self._dialect
+        dialect = self.dialect
         # The header comes again where lists were joined with cat.
         if is_blank(line, dialect.delimiter) or line.removeprefix("\ufeff") == dialect.header:
             return
@@ -80,7 +78,7 @@ class DelimitedList(SavedList):
         builder.add(self._word(cells[dialect.word]), count, docs)
 
     def _word(self, cell: str) -> str:
-        dialect = self._dialect
+        dialect = self.dialect
         if dialect.padded:
             cell = cell.strip(" ")
         if dialect.quotes == "all" or (dialect.quotes == "needed" and needs_quotes(cell)):
@@ -88,12 +86,14 @@ class DelimitedList(SavedList):
         return unescaped(cell) if dialect.escapes_formulas else cell
 
     def _advice(self, builder: BlockBuilder) -> str:
-        if builder.rows or self._dialect.header:
+        if builder.rows or self.dialect.header:
             return ""
         return " (a row is a word, then its count; a header must name them word and count)"
 
-    def _warn_of_a_total(self, line: str, builder: BlockBuilder) -> None:
-        cells = [cell.strip('"') for cell in line.split(self._dialect.delimiter)]
-        names = {cell.lower().rstrip(":") for cell in cells}
-        if builder.rows > 2 and names & set(_TOTAL_NAMES) and str(builder.total // 2) in cells:
-            self.warnings.append(f"the last row, {excerpt(line)}, looks like a sum but is counted")
+    def _note_a_sum(self, line: str) -> None:
+        dialect = self.dialect
+        with suppress(ValueError, IndexError):
+            cells = split(line, dialect.delimiter)
+            if bare(cells[dialect.word]).lower().rstrip(":") in _TOTAL_NAMES:
+                count = whole_number(cells[dialect.count_column], dialect.thousands, "count")
+                self.sum_row = excerpt(line), count

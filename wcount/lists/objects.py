@@ -4,14 +4,13 @@ import codecs
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 import msgspec
 
 from wcount._native.listing import BlockBuilder
 from wcount.errors import InputError
-from wcount.lists.saved import LONGEST_ROW, SavedList, not_utf8, whole_lines
+from wcount.lists.saved import LONGEST_ROW, LineList, SavedList, not_utf8
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 
@@ -27,13 +26,10 @@ _ROWS = msgspec.json.Decoder(list[Row])
 _UNREADABLE = (ValueError, msgspec.DecodeError, RecursionError)
 
 
-class JsonLinesList(SavedList):
+class JsonLinesList(LineList):
     def __init__(self, path: str, chunks: Iterator[bytes]) -> None:
-        super().__init__(path)
-        pieces = whole_lines(path, chunks)
-        first = next(pieces)
-        self._pieces = chain([first], pieces)
-        self.has_docs = next(self._one_by_one(*first))[1].docs is not None
+        super().__init__(path, chunks)
+        self.has_docs = next(self._one_by_one(*self._first))[1].docs is not None
 
     def _fill(self, builder: BlockBuilder) -> Iterator[None]:
         for line, text in self._pieces:

@@ -2,7 +2,7 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from itertools import chain
@@ -12,12 +12,12 @@ from wcount.errors import InputError
 from wcount.inputs import Source
 from wcount.inputs.compression import decompress
 from wcount.inputs.decoding import HEAD
-from wcount.inputs.files import open_source
+from wcount.inputs.files import OpenSource, open_source
 from wcount.inputs.kinds import COMPRESSED, identify
 from wcount.inputs.pieces import Blocks
 from wcount.inputs.unpacking import hold
 from wcount.lists.delimited import DelimitedList
-from wcount.lists.saved import BLOCK_SIZE, LONGEST_ROW, SavedList
+from wcount.lists.saved import BLOCK_SIZE, LONGEST_ROW, LineList, NotAList, SavedList
 from wcount.settings import Settings
 
 _OWN_START = re.compile(rb"[^\t\r\n]+\t[0-9]+(\t[0-9.]+)*\n|\xef\xbb\xbfword,count[a-z_,]*\r\n")
@@ -26,16 +26,39 @@ _JSON_START = re.compile(rb'\s*(\{\s*"|\[\s*[{\]])')
 _JSON_LINES_START = re.compile(rb'\s*\{(?![^\n]*"rows"\s*:\s*\[)[^\n]*\}\s*(\n|\Z)')
 _UNDECODED = "some words hold U+FFFD, which stands for bytes not understood; see --encoding"
 
+# The layout is judged by this much, so the first span must hold it.
+UNDIVIDED_START = 2 * BLOCK_SIZE
+
+
+def _ignore(size: int) -> None:
+    pass
+
 
 @contextmanager
-def open_list(path: str, encoding: str | None = None) -> Iterator[SavedList]:
-    """A list in any format, from a file or "-". Raises InputError, also while it is read."""
-    with open_source(Source(path, -1)) as opened:
-        raw = opened.blocks(memoryview(bytearray(BLOCK_SIZE)), lambda _: None)
+def open_list(
+    source: str | Source,
+    encoding: str | None = None,
+    span: tuple[int, int] | None = None,
+    advance: Callable[[int], None] = _ignore,
+) -> Iterator[SavedList]:
+    """A list in any format, from a file or "-". Raises InputError, also while it is read.
+
+    A divisible list can be read by `span`s of bytes: each has the lines that start in it. None may
+    start or end within the first UNDIVIDED_START bytes, but at 0.
+    """
+    source = Source(source, -1) if isinstance(source, str) else source
+    path = source.path
+    with open_source(source) as opened:
+        start, end = (_line_start(opened, at) for at in span) if span else (0, -1)
+        raw = opened.blocks(_buffer(), _ignore if start else advance, 0, end)
         doubts: set[str] = set()
         form, blocks = _unpacked(path, raw, encoding, doubts)
-        if form == "text":
+        if form.endswith("text"):
             saved = _text_list(path, blocks)
+            if isinstance(saved, LineList):
+                saved.is_divisible = form == "text" and source.size >= 0
+                if start:
+                    saved.skip_to(map(bytes, opened.blocks(_buffer(), advance, start, end)))
             yield saved
             saved.warnings += doubts
         else:
@@ -44,6 +67,15 @@ def open_list(path: str, encoding: str | None = None) -> Iterator[SavedList]:
             in_place = form == "parquet" and path != "-" and opened.file.seekable()
             file = opened.file if in_place else BytesIO(hold(path, "Parquet", blocks))
             yield ParquetList(path, file)
+        if opened.has_changed():
+            raise InputError(path, "the list changed while it was read")
+
+
+def first_text(source: Source, encoding: str | None) -> str:
+    """The start of a file as a list's reader would see it, or "" if it is not text."""
+    with open_source(source) as opened:
+        form, blocks = _unpacked(source.path, opened.blocks(_buffer(), _ignore), encoding, set())
+        return _with_head(blocks)[0].decode(errors="replace") if form.endswith("text") else ""
 
 
 def read_metadata(path: str) -> dict[str, Any] | None:
@@ -52,26 +84,41 @@ def read_metadata(path: str) -> dict[str, Any] | None:
         return saved.metadata
 
 
+def _buffer() -> memoryview:
+    return memoryview(bytearray(BLOCK_SIZE))
+
+
+def _line_start(opened: OpenSource, position: int) -> int:
+    """Where the first line starts that does not start before `position`."""
+    if not 0 < position < opened.source.size:
+        return position
+    for at in range(position - 1, position + LONGEST_ROW, BLOCK_SIZE):
+        window = opened.read_at(at, BLOCK_SIZE)
+        if (size := window.find(b"\n") + 1) or len(window) < BLOCK_SIZE:
+            return at + (size or len(window))
+    raise InputError(opened.source.path, "a line is longer than 4 MiB, so not a row of a list")
+
+
 def _unpacked(
     path: str, blocks: Blocks, encoding: str | None, doubts: set[str]
 ) -> tuple[str, Blocks]:
-    """The form is "text" (then in UTF-8), "parquet" or "packed parquet"."""
-
+    """The form is "text" (then in UTF-8) or "parquet", after "packed" if its bytes were changed."""
     outer = ""
     while True:
         head, blocks = _with_head(blocks)
         # Words may hold NULs or spell the signature of a binary format.
         if encoding is None and _starts_as_our_own(head):
             next(blocks)
-            return "text", chain([head.removeprefix(BOM_UTF8)], blocks)
+            return "packed text" if outer else "text", chain([head.removeprefix(BOM_UTF8)], blocks)
         kind = identify("", head[:HEAD], Settings(encoding=encoding), outer)
         if kind.start:
-            return "text", kind.start.to_utf8(blocks, lambda: doubts.add(_UNDECODED))
+            form = "packed text" if outer or kind.start.needs_recoding() else "text"
+            return form, kind.start.to_utf8(blocks, lambda: doubts.add(_UNDECODED))
         if kind.form == "parquet":
             return "packed parquet" if outer else "parquet", blocks
         if outer or kind.form not in COMPRESSED:
             reason = "not a list of words and counts; save a workbook as CSV, unpack an archive,"
-            raise InputError(path, f"{reason} or give the text's --encoding")
+            raise NotAList(path, f"{reason} or give the text's --encoding")
         outer = kind.form
         blocks = decompress(path, outer, blocks, BLOCK_SIZE)
 

@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from wcount._native.listing import BlockBuilder
 from wcount.errors import InputError, cause_of, require
-from wcount.lists.saved import SavedList
+from wcount.lists.saved import NotAList, SavedList
 from wcount.outputs.parquet import METADATA_KEY
 
 _BATCH_ROWS = 4096
@@ -25,7 +25,7 @@ class ParquetList(SavedList):
             self._accept_metadata(json.loads((schema.metadata or {}).get(METADATA_KEY, "{}")))
         if not {"word", "count"} <= set(schema.names):
             names = ", ".join(schema.names)
-            raise InputError(path, f"a list needs the columns word and count, but has {names}")
+            raise NotAList(path, f"a list needs the columns word and count, but has {names}")
         self.has_docs = "docs" in schema.names
 
     def _fill(self, builder: BlockBuilder) -> Iterator[None]:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from wcount._native.listing import BlockBuilder
@@ -15,6 +16,10 @@ LONGEST_ROW = 4 << 20
 _FIELD_TYPES = {"settings": dict, "unicode": dict, "complete": bool} | dict.fromkeys(
     ("wcount_list", "files", "bytes", "words", "distinct", "row_count"), int
 )
+
+
+class NotAList(InputError):
+    """The file is sound, but of a kind that holds no list."""
 
 
 class SavedList(ABC):
@@ -31,6 +36,8 @@ class SavedList(ABC):
         self.warnings: list[str] = []
         self.rows = 0
         self.total = 0
+        self.sum_row: tuple[str, int] | None = None  # the last row, if its word is such as "Total"
+        self.is_divisible = False  # whether `open_list` can read a span of it
 
     def blocks(self, docs: bool = False) -> Iterator[bytes]:
         """The rows in the file's order, in which a word may come more than once."""
@@ -66,9 +73,23 @@ class SavedList(ABC):
         self.metadata = fields
 
 
-def whole_lines(path: str, chunks: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
+class LineList(SavedList):
+    """A list with a row on each line, which can be read from any line once its start is known."""
+
+    def __init__(self, path: str, chunks: Iterator[bytes]) -> None:
+        super().__init__(path)
+        pieces = whole_lines(path, chunks)
+        self._first = next(pieces, (1, b"\n"))
+        self._pieces: Iterator[tuple[int, bytes]] = chain([self._first], pieces)
+
+    def skip_to(self, chunks: Iterator[bytes]) -> None:
+        """Take the rows from these later lines. The line numbers in errors are then not true."""
+        self._pieces = whole_lines(self.path, chunks, 2)
+
+
+def whole_lines(path: str, chunks: Iterator[bytes], line: int = 1) -> Iterator[tuple[int, bytes]]:
     """Cut valid UTF-8 at line ends. Each piece comes with the number of its first line."""
-    line, rest = 1, b""
+    rest = b""
     for chunk in chunks:
         end = chunk.rfind(b"\n") + 1
         if end:

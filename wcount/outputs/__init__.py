@@ -22,7 +22,11 @@ __all__ = [
 
 def write_list(out: BinaryIO, blocks: Iterable[bytes], shape: Shape, stats: dict[str, Any]) -> None:
     """Stream a whole list."""
-    if shape.format == "table":
+    if shape.format == "table" and shape.compared:
+        from wcount.outputs import comparison
+
+        comparison.write_table(out, blocks, shape, stats)
+    elif shape.format == "table":
         from wcount.outputs.table import write_table
 
         write_table(out, blocks, shape, stats)

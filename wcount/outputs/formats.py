@@ -11,6 +11,12 @@ FORMATS = (*TEXT_FORMATS, "parquet", "table")
 
 # Raise it only when an older release would misread the rows or the metadata.
 LIST_VERSION = 1
+COMPARISON_VERSION = 1
+
+COMPARISON_COLUMNS = (
+    *("word", "count_a", "count_b"),
+    *("per_million_a", "per_million_b", "g2", "log_ratio"),
+)
 
 _FORMAT_OF_SUFFIX = {
     ".csv": "csv",
@@ -35,9 +41,12 @@ class Shape(NamedTuple):
     docs: bool
     per_million: bool
     total: int
+    compared: tuple[int, int] | None = None  # the words of A and of B, if the rows compare them
 
     @property
     def columns(self) -> list[str]:
+        if self.compared:
+            return list(COMPARISON_COLUMNS)
         return ["word", "count"] + ["docs"] * self.docs + ["per_million"] * self.per_million
 
 
@@ -63,8 +72,28 @@ def choose_format(output: str | None, format: str | None) -> tuple[str, str | No
     return format, compression
 
 
-def list_metadata(stats: dict[str, Any]) -> dict[str, Any]:
+def metadata_of(shape: Shape, stats: dict[str, Any]) -> dict[str, Any]:
     """The part of a run's figures that only the input and the counting options decide."""
+    return _comparison_metadata(stats) if shape.compared else list_metadata(stats)
+
+
+def _comparison_metadata(stats: dict[str, Any]) -> dict[str, Any]:
+    settings = stats["settings"]
+    return {
+        "wcount_comparison": COMPARISON_VERSION,
+        "settings": {
+            name: settings[name] for name in (*WORD_RULES, "top", "min_count") if name in settings
+        },
+        **{
+            side: {name: stats[side][name] for name in ("words", "distinct", "complete")}
+            for side in "ab"
+        },
+        "distinct": stats["distinct"],
+        "row_count": stats["rows"],
+    }
+
+
+def list_metadata(stats: dict[str, Any]) -> dict[str, Any]:
     settings = stats["settings"]
     return {
         "wcount_list": LIST_VERSION,

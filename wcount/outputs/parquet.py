@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 from wcount._native.rows import boundary, columns
 from wcount.errors import UsageError, require
-from wcount.outputs.formats import Shape, list_metadata
+from wcount.outputs.formats import Shape, metadata_of
 
 METADATA_KEY = b"wcount"
 _GROUP_SIZE = 1 << 20
@@ -16,7 +16,7 @@ def write_parquet(
     out: BinaryIO, blocks: Iterable[bytes], shape: Shape, stats: dict[str, Any]
 ) -> None:
     tables = (to_arrow(group, shape) for group in _groups(blocks, shape.docs))
-    write_tables(out, to_arrow(b"", shape).schema, tables, list_metadata(stats))
+    write_tables(out, to_arrow(b"", shape).schema, tables, metadata_of(shape, stats))
 
 
 def write_tables(
@@ -41,6 +41,10 @@ def to_arrow(block: bytes, shape: Shape) -> Any:
     """The rows of a block of under 2 GB as an Arrow table."""
     import numpy as np
 
+    if shape.compared:
+        from wcount.outputs import comparison
+
+        return comparison.to_arrow(block, shape.compared)
     arrow = require("pyarrow", "parquet")
     offsets, words, counts, docs = columns(block, shape.docs)
     rows = len(counts) // 8

@@ -31,8 +31,8 @@ def write_table(
                 yield word, figures, count
 
     footer = [
-        f"{_amount(stats['words'], 'word')}, {stats['distinct']:,} distinct, "
-        f"in {_amount(stats['files'], 'file')} ({format_size(stats['bytes'])})"
+        f"{amount(stats['words'], 'word')}, {stats['distinct']:,} distinct, "
+        f"in {amount(stats['files'], 'file')} ({format_size(stats['bytes'])})"
     ]
     if stats["rows"] < stats["distinct"] and stats["rows"] == stats["settings"].get("top"):
         footer.append(
@@ -105,5 +105,5 @@ def _screen_width(out: BinaryIO) -> int | None:
     return (os.get_terminal_size(out.fileno()).columns or 80) if out.isatty() else None
 
 
-def _amount(number: int, noun: str) -> str:
+def amount(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -2,11 +2,11 @@
 
 import sys
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from wcount._native.rows import Formatter
-from wcount.outputs.formats import Shape, list_metadata
+from wcount.outputs.formats import Shape, metadata_of
 
 
 def opening(shape: Shape, stats: dict[str, Any]) -> bytes:
@@ -17,7 +17,7 @@ def opening(shape: Shape, stats: dict[str, Any]) -> bytes:
     if shape.format == "json":
         import json
 
-        fields = json.dumps(list_metadata(stats))
+        fields = json.dumps(metadata_of(shape, stats))
         return _member(f'{fields[:-1]}, "rows": ['.encode(), shape)
     return b""
 
@@ -51,15 +51,21 @@ def compress(pieces: Iterable[bytes], compression: str | None) -> Iterator[bytes
 
 
 def _formatted(blocks: Iterable[bytes], shape: Shape, first: bool) -> Iterator[bytes]:
-    formatter = Formatter(shape.format, shape.docs, shape.per_million, shape.total)
-    for block in filter(None, blocks):
-        text = formatter.format(block)
+    for text in map(_formatter(shape), filter(None, blocks)):
         if first and shape.format == "json":
             text = text.removeprefix(b",")
         elif first and text.startswith(BOM_UTF8) and shape.format == "tsv":
             text = BOM_UTF8 + text  # readers drop one mark, which must not be the word's own
         first = False
         yield text
+
+
+def _formatter(shape: Shape) -> Callable[[bytes], bytes]:
+    if totals := shape.compared:
+        from wcount.outputs.comparison import format_block
+
+        return lambda block: format_block(block, shape.format, totals)
+    return Formatter(shape.format, shape.docs, shape.per_million, shape.total).format
 
 
 def _member(text: bytes, shape: Shape) -> bytes:

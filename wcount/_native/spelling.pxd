@@ -1,0 +1,79 @@
+# How words and numbers are spelled in the text formats. Each function returns the end of its text.
+
+from libc.stdint cimport uint8_t, uint64_t
+from libc.string cimport memcpy, strlen
+
+cdef enum:
+    LONGEST_ESCAPE = 6  # \u001f
+
+
+cdef inline uint8_t* put_text(uint8_t* out, const char* text) noexcept nogil:
+    memcpy(out, text, strlen(text))
+    return out + strlen(text)
+
+
+cdef inline uint8_t* put_digits(uint8_t* out, uint64_t value, int digits) noexcept nogil:
+    cdef int place
+    for place in range(digits - 1, -1, -1):
+        out[place] = 48 + value % 10
+        value //= 10
+    return out + digits
+
+
+cdef inline uint8_t* put_number(uint8_t* out, uint64_t value) noexcept nogil:
+    cdef int digits = 1
+    cdef uint64_t rest = value
+    if value < 10:
+        out[0] = 48 + value
+        return out + 1
+    while rest >= 10:
+        rest //= 10
+        digits += 1
+    return put_digits(out, value, digits)
+
+
+cdef inline bint looks_like_formula(const uint8_t* word, size_t length) noexcept nogil:
+    """Leading apostrophes are looked through, which makes the escape reversible."""
+    while length and word[0] == b"'":
+        word += 1
+        length -= 1
+    if length >= 3 and word[0] == 0xEF and word[1] == 0xBC:  # full-width = + - @
+        return word[2] in (0x9D, 0x8B, 0x8D, 0xA0)
+    return length > 0 and word[0] in b"=+-@"
+
+
+cdef inline uint8_t* put_csv_word(uint8_t* out, const uint8_t* word, size_t length) noexcept nogil:
+    cdef size_t i
+    cdef bint quoted = False
+    for i in range(length):
+        # A semicolon separates cells in the spreadsheets of many countries.
+        quoted |= word[i] in b',";\t\r\n'
+    if quoted:
+        out = put_text(out, b'"')
+    if looks_like_formula(word, length):
+        out = put_text(out, b"'")
+    for i in range(length):
+        out[0] = word[i]
+        out[1] = b'"'
+        out += 1 + (word[i] == b'"')
+    return put_text(out, b'"') if quoted else out
+
+
+cdef inline uint8_t* put_json_word(uint8_t* out, const uint8_t* word, size_t length) noexcept nogil:
+    cdef const char* hexadecimal = b"0123456789abcdef"
+    cdef size_t i = 0
+    while i < length:
+        if word[i] < 0x20:
+            out = put_text(out, b"\\u00")
+            out[0] = hexadecimal[word[i] >> 4]
+            out[1] = hexadecimal[word[i] & 15]
+            out += 2
+        elif word[i] in b'"\\':
+            out[0] = b"\\"
+            out[1] = word[i]
+            out += 2
+        else:
+            out[0] = word[i]
+            out += 1
+        i += 1
+    return out

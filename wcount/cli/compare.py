@@ -1,0 +1,43 @@
+"""wcount compare"""
+
+from typing import Any
+
+import click
+
+from wcount.cli.messages import conclude
+from wcount.cli.options import Command, settings_of, shared
+
+
+@click.command("compare", cls=Command)
+@click.argument("a", type=click.Path(readable=False))
+@click.argument("b", type=click.Path(readable=False))
+@click.option(
+    "--read-as",
+    type=click.Choice(["list", "corpus", "list,corpus", "corpus,list"]),
+    envvar="WCOUNT_READ_AS",
+    help="What both are, or A and then B. [judged by their content]",
+)
+@shared(
+    *("Input", "Words", "ngram", "document", "top", "min_count", "Output", "Engine"),
+    without=("files_from",),
+)
+def command(a: str, b: str, read_as: str | None, **options: Any) -> None:
+    """Rank the words that mark A against B, by log-likelihood (G²).
+
+    Each is a saved list or a corpus. The words that most mark A come first, and those that most
+    mark B last. --top takes the first rows, and --min-count goes by both counts together.
+
+    \b
+    The columns are:
+      word, count_a, count_b, per_million_a, per_million_b, g2, log_ratio
+
+    \b
+    Examples:
+      wcount compare 2025.tsv 2015.tsv           the top words, as a table
+      wcount compare mail/ reference.parquet --min-count 5 -o keywords.csv
+      wcount compare spam/ ham/ --ngram 2 --top 100
+    """
+    settings = settings_of(options)
+    from wcount.comparison import compare_to_output
+
+    conclude(compare_to_output(a, b, read_as, settings), not settings.progress)

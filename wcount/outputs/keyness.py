@@ -1,0 +1,57 @@
+"""How strongly a word marks one corpus against another."""
+
+from typing import Any
+
+import numpy as np
+
+Array = np.ndarray[Any, Any]
+Totals = tuple[int, int]
+
+_LN_2 = 0.6931471805599453
+_ROOT_2 = 1.4142135623730951
+_SERIES_TERMS = 10
+_NEUTRAL = np.uint64(1 << 63)
+
+
+def ranks(a: Array, b: Array, totals: Totals) -> Array:
+    """G² as integers that fall from the words most marking A to those most marking B."""
+    size_a, size_b = map(float, totals)
+    size = size_a + size_b
+    observed = np.array([a, b, np.uint64(totals[0]) - a, np.uint64(totals[1]) - b], np.float64)
+    both, others = observed[0] + observed[1], observed[2] + observed[3]
+    expected = np.array([both * size_a, both * size_b, others * size_a, others * size_b]) / size
+    excess = (observed[0] * observed[3] - observed[1] * observed[2]) / size
+    excesses = np.array([excess, -excess, -excess, excess])
+    expected[expected == 0] = 1  # nothing is observed there either
+    # The excesses add up to 0. Taking each from its term leaves no large terms to cancel.
+    terms = observed * _log_ratio(observed, expected, excesses) - excesses
+    bits = np.abs(2 * ((terms[0] + terms[1]) + (terms[2] + terms[3]))).view(np.uint64)
+    return np.asarray(np.where(excess < 0, _NEUTRAL - bits, _NEUTRAL + bits))
+
+
+def favour_a(ranks: Array) -> Array:
+    return np.asarray(ranks > _NEUTRAL)
+
+
+def measures(a: Array, b: Array, ranks: Array, totals: Totals) -> Array:
+    """Four rows: per million in A and in B, G², and the log ratio."""
+    size_a, size_b = map(float, totals)
+    g2 = np.where(favour_a(ranks), ranks - _NEUTRAL, _NEUTRAL - ranks).view(np.float64)
+    top, bottom = np.maximum(a, 0.5) * size_b, np.maximum(b, 0.5) * size_a
+    log_ratio = _log_ratio(top, bottom, top - bottom) / _LN_2
+    return np.array([a * 1e6 / size_a, b * 1e6 / size_b, g2, log_ratio])
+
+
+def _log_ratio(top: Array, bottom: Array, difference: Array) -> Array:
+    """ln(top / bottom), finite where top is 0, by the series of 2 artanh.
+
+    The last bit of numpy's logarithm depends on the CPU, and so would the order of the rows.
+    """
+    power = np.frexp(top / bottom * _ROOT_2)[1] - 1
+    near = np.ldexp(bottom, power)
+    x = np.where(power == 0, difference, top - near) / (top + near)
+    square, series = x * x, np.zeros_like(x)
+    for term in reversed(range(_SERIES_TERMS)):
+        series *= square
+        series += 2 / (2 * term + 1)
+    return np.asarray(power * _LN_2 + x * series)
