@@ -57,6 +57,7 @@ class EngineOptions(TypedDict, total=False):
     executor: Literal["process", "thread"] | None
     scheduler: object
     work_dir: StrPath | None
+    config: StrPath | None
 
 
 class TextOptions(WordOptions, MeasureOptions, RowOptions, OutputOptions, EngineOptions):

@@ -35,7 +35,7 @@ RANGES = {
 }
 _PATHS = ("files_from", "vocabulary", "output", "stats", "temp_dir", "cache", "work_dir")
 _PATH_LISTS = ("include", "exclude", "stopwords")
-_FLAGS = ("hidden", "follow", "docs", "per_million", "progress", "verbose")
+FLAGS = ("hidden", "follow", "docs", "per_million", "progress", "verbose")
 _TEXTS = ("field", "encoding", "pattern", "format")
 
 NAMES = tuple(name for name in Settings._fields if name != "tuning")
@@ -44,12 +44,16 @@ NAMES = tuple(name for name in Settings._fields if name != "tuning")
 def resolve(options: Mapping[str, Any], allowed: Iterable[str] = NAMES) -> Settings:
     """Options that are None take their default."""
     names = tuple(allowed)
+    if options.get("config") is not None:
+        from wcount.config import with_config
+
+        options = with_config(options, names)
     given = {}
     for name, value in options.items():
-        if name not in names:
+        if name not in names and name != "config":
             raise UsageError(unknown_option(name, names))
         if value is not None:
-            given[name] = _checked(name, value)
+            given[name] = checked(name, value)
     if "pattern" in given and "tokenizer" in given:
         raise UsageError("--pattern says what a word is, so it does not go with --tokenizer")
     if given.get("tokenizer") == "whitespace":
@@ -88,7 +92,7 @@ def parse_size(size: str | int) -> int:
     return int(float(match[1]) * (1 << 10 * " kmgt".index(match[2] or " ")))
 
 
-def _checked(name: str, value: Any) -> Any:
+def checked(name: str, value: Any) -> Any:
     if name in CHOICES:
         if value not in CHOICES[name]:
             choices = ", ".join(CHOICES[name])
@@ -101,14 +105,14 @@ def _checked(name: str, value: Any) -> Any:
             bound = f"at least {low}" if number < low else f"at most {high:,}"
             raise UsageError(f"{flag(name)} must be {bound}, not {number}")
         return number
-    if name in _PATHS:
+    if name in _PATHS or name == "config":
         path = _converted(name, os.fsdecode, value, "a path")
         if not path:
             raise UsageError(f"{flag(name)} takes a path, not an empty text")
         return path
     if name in _PATH_LISTS:
         return tuple(path_list(value))
-    if name in _FLAGS and value not in (False, True):
+    if name in FLAGS and value not in (False, True):
         raise UsageError(f"{flag(name)} is true or false, not {value!r}")
     if name in _TEXTS and not isinstance(value, str):
         raise UsageError(f"{flag(name)} takes text, not {value!r}")

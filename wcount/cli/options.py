@@ -89,10 +89,19 @@ _OPTIONS = {name: spec for group in GROUPS.values() for name, spec in group.item
 
 
 class Command(click.Command):
-    """Shows the shared options under their headings."""
+    """Takes --config, and shows the shared options under their headings."""
+
+    def __init__(self, *arguments: Any, **more: Any) -> None:
+        super().__init__(*arguments, **more)
+        help = "Read options from this TOML file. Flags and the environment win."
+        early: dict[str, Any] = {"is_eager": True, "expose_value": False, "callback": _configure}
+        self.params.append(
+            click.Option(["--config"], envvar="WCOUNT_CONFIG", help=help, **early, **_FILE)
+        )
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         headings = {name: heading for heading, group in GROUPS.items() for name in group}
+        headings["config"] = "Scheduled runs"
         sections: dict[str, list[tuple[str, str]]] = {heading: [] for heading in GROUPS}
         for parameter in self.get_params(ctx):
             if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
@@ -101,6 +110,13 @@ class Command(click.Command):
             if records:
                 with formatter.section(heading):
                     formatter.write_dl(records, col_max=24)
+
+
+def _configure(ctx: click.Context, parameter: click.Parameter, path: str | None) -> None:
+    if path is not None and not ctx.resilient_parsing:
+        from wcount.cli.config import defaults_from
+
+        ctx.default_map = defaults_from(path, ctx)
 
 
 def shared(*names: str, without: Iterable[str] = ()) -> Callable[[F], F]:

@@ -3,10 +3,11 @@
 import click
 
 from wcount.cli.messages import say
+from wcount.cli.options import Command
 from wcount.errors import require
 
 
-@click.command("serve")
+@click.command("serve", cls=Command)
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),

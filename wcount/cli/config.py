@@ -1,0 +1,46 @@
+"""--config: a file's values become the command's defaults, below flags and the environment."""
+
+from typing import Any
+
+import click
+
+from wcount.config import read_config
+from wcount.errors import UsageError
+from wcount.options import flag
+
+
+def defaults_from(path: str, ctx: click.Context) -> dict[str, Any]:
+    options = {
+        _name_of(option): option
+        for option in ctx.command.params
+        if isinstance(option, click.Option) and option.expose_value
+    }
+    defaults = {}
+    for name, value in read_config(path, options).items():
+        option = options[name]
+        try:
+            defaults[str(option.name)] = typed = _as_typed(option, value)
+            option.type_cast_value(ctx, typed)
+        except click.BadParameter as error:
+            raise UsageError(f"{path}: {flag(name)}: {error.message}") from None
+    return defaults
+
+
+def _name_of(option: click.Option) -> str:
+    return max(option.opts, key=len).lstrip("-").replace("-", "_")
+
+
+def _as_typed(option: click.Option, value: Any) -> Any:
+    """As on the command line, where 1.5 is no whole number and is not rounded to one."""
+    if option.is_flag:
+        if not isinstance(value, bool):
+            raise click.BadParameter(f"expected true or false, not {value!r}")
+        return value
+    is_listed = (option.metavar or "").endswith(",...")
+    items = value if isinstance(value, list) and (option.multiple or is_listed) else [value]
+    for item in items:
+        if type(item) not in (str, int, float):
+            raise click.BadParameter(f"expected a string or a number, not {item!r}")
+        if "\0" in str(item) and option.name != "pattern":
+            raise click.BadParameter("cannot hold a NUL character")
+    return list(map(str, items)) if option.multiple else ",".join(map(str, items))

@@ -1,0 +1,61 @@
+"""Read options from a TOML file."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from wcount.errors import UsageError, cause_of
+from wcount.options import FLAGS, checked, flag, unknown_option
+
+_LARGEST_FILE = 1 << 20
+
+
+def read_config(path: str, names: Iterable[str]) -> dict[str, Any]:
+    """The file's values by option. `names` are the options that it may set."""
+    known = [name for name in names if name != "config"]
+    values: dict[str, Any] = {}
+    for key, value in _parsed(path).items():
+        name = key.replace("-", "_")
+        if name not in known:
+            if isinstance(value, dict):
+                raise UsageError(f"{path}: options stand at the top of the file, not under [{key}]")
+            raise UsageError(f"{path}: {unknown_option(key, known)}")
+        if name in values:
+            raise UsageError(f"{path}: {flag(name)} is set twice")
+        values[name] = value
+    return values
+
+
+def with_config(options: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    """Python keywords, with the file named by `config` supplying those that are not given."""
+    path = checked("config", options["config"])
+    # The command's `quiet` is how a call behaves anyway, so one file can serve both.
+    values = read_config(path, [*names, "quiet"])
+    try:
+        for name, value in values.items():
+            if isinstance(value, bool) != (name in FLAGS or name == "quiet"):
+                raise UsageError(f"{flag(name)} cannot be {value!r}")
+            if isinstance(value, dict):
+                raise UsageError(f"{flag(name)} cannot be a table")
+            checked(name, value)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+    values.pop("quiet", None)
+    given = {name: value for name, value in options.items() if value is not None}
+    return {**options, **values, **given, "config": None}
+
+
+def _parsed(path: str) -> dict[str, Any]:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(_LARGEST_FILE + 1)
+        if len(data) <= _LARGEST_FILE:
+            return tomllib.loads(data.decode("utf-8-sig"))
+        cause = f"a configuration is at most {_LARGEST_FILE >> 20} MiB"
+    except OSError as error:
+        cause = cause_of(error)
+    except UnicodeDecodeError:
+        cause = "not UTF-8; save the file as UTF-8"
+    except (ValueError, RecursionError) as error:
+        cause = f"not valid TOML: {error}"
+    raise UsageError(f"{path}: {cause}")
