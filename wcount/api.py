@@ -67,8 +67,18 @@ def count_files(session: Session, paths: list[str], shape: Shape) -> list[Rows]:
     """Map and reduce."""
     job = CountJob(session.settings)
     sources = session.find(paths)
-    results = map_sources(session.engine, job, sources, session.notes, writer_memory(shape))
-    return _reduce(session, results)
+    if session.cache is None:
+        results = map_sources(session.engine, job, sources, session.notes, writer_memory(shape))
+        return _reduce(session, results)
+    from wcount.cache.phase import CachedPhase
+
+    phase = CachedPhase(session.engine, job, session.cache, sources)
+    try:
+        phase.map(writer_memory(shape))
+        return phase.reduce(session.notes, lambda results: _reduce(session, results))
+    finally:
+        session.stats["cache"] = phase.figures()
+        session.warnings += phase.warnings()
 
 
 def _reduce(session: Session, results: list[Counted]) -> list[Rows]:

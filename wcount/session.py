@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from wcount import __version__
 from wcount._native.segmenter import UNICODE_VERSION
@@ -14,6 +14,9 @@ from wcount.inputs import Notes, Source, find
 from wcount.outputs import open_output
 from wcount.settings import Settings
 
+if TYPE_CHECKING:
+    from wcount.cache.directory import Directory
+
 STATS_SCHEMA = 1
 _NOT_SETTINGS = ("output", "stats", "progress", "verbose", "scheduler", "tuning")
 
@@ -23,6 +26,7 @@ class Session:
 
     engine: Engine
     out: BinaryIO | None = None
+    cache: "Directory | None" = None
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -78,6 +82,10 @@ def open_session(settings: Settings) -> Iterator[Session]:
     session = Session(settings)
     with _statistics(session), ExitStack() as stack:
         stack.callback(session.monitor.clear)
+        if settings.cache is not None:
+            from wcount.cache.directory import open_cache
+
+            session.cache = stack.enter_context(open_cache(settings))
         if settings.output is not None:
             session.out = stack.enter_context(open_output(settings.output))
         session.engine = stack.enter_context(Engine(settings, session.monitor))

@@ -40,10 +40,15 @@ class Engine:
 
     def __exit__(self, *_: object) -> None:
         try:
-            if self._executor:
-                self._executor.close()
+            self.stop_tasks()
         finally:
             self._workspace.close()
+
+    def stop_tasks(self) -> None:
+        """End what a failed phase left running. Later tasks get new workers."""
+        executor, self._executor = self._executor, None
+        if executor:
+            executor.close()
 
     def allot(self, needs: Needs, is_tiny: bool = False) -> None:
         """Settle the workers, their memory and the partitions."""

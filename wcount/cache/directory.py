@@ -1,0 +1,145 @@
+"""The cache directory: whose it is, who holds it, and which of its files are wcount's."""
+
+import errno
+import fcntl
+import os
+import re
+import time
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from wcount import storage
+from wcount.errors import StorageError, UsageError, cause_of
+from wcount.settings import Settings
+
+FORMAT_VERSION = 1
+
+# The version is in the marker's name, because a name cannot be half written.
+_MARKER_PREFIX = "wcount-cache-v"
+_MARKER = re.compile(_MARKER_PREFIX + "([0-9]+)")
+_OWN_FILE = re.compile(r"[0-9a-f]{24}\.(entry|new|run)")
+_LONGEST_HOLDER = 300
+
+# A POSIX lock does not keep out the other threads of its own process.
+_held_here: dict[tuple[int, int], object] = {}
+os.register_at_fork(after_in_child=_held_here.clear)
+
+
+class Directory:
+    """An open cache. On leaving it, wcount's files other than those in `wanted` are removed."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.wanted: set[str] | None = None  # unknown until the entries have been read
+
+    def path_of(self, name: str) -> str:
+        return os.path.join(self.path, name)
+
+    def entry_names(self) -> list[str]:
+        return [name for name in self._own_files() if name.endswith(".entry")]
+
+    def add_entry(self, content: bytes) -> str:
+        """Write an entry, which appears whole or not at all, and return its name."""
+        stem = os.urandom(12).hex()
+        draft = storage.NewFile(self.path_of(f"{stem}.new"))
+        try:
+            draft.write(content)
+        finally:
+            draft.close()
+        with _reported(self.path):
+            os.rename(draft.path, self.path_of(f"{stem}.entry"))
+        return f"{stem}.entry"
+
+    def remove(self, name: str) -> None:
+        with _reported(self.path), suppress(FileNotFoundError):
+            os.unlink(self.path_of(name))
+
+    def remove_all_but(self, wanted: Collection[str]) -> None:
+        # Entries go first, so that a kill leaves none that has lost its runs.
+        for name in sorted(self._own_files(), key=lambda name: name.endswith(".run")):
+            if name not in wanted:
+                self.remove(name)
+
+    def _own_files(self) -> list[str]:
+        with _reported(self.path):
+            return sorted(filter(_OWN_FILE.fullmatch, os.listdir(self.path)))
+
+
+@contextmanager
+def open_cache(settings: Settings) -> Iterator[Directory]:
+    """Make or check the cache, and hold it against other runs."""
+    path = settings.cache
+    assert path is not None
+    if settings.scheduler is not None or settings.work_dir is not None:
+        raise UsageError(
+            "--cache is for one machine: it goes with neither --scheduler nor --work-dir"
+        )
+    if "://" in path:
+        raise UsageError("--cache takes a local directory, not a URL")
+    with ExitStack() as stack:
+        with _reported(path):
+            with suppress(FileExistsError):
+                os.makedirs(path, 0o700)
+            _check_is_cache(path)
+            stack.enter_context(_locked(path))
+        directory = Directory(os.path.abspath(path))
+        try:
+            yield directory
+        finally:
+            if directory.wanted is not None:
+                with suppress(StorageError):  # the next run tries again, and tells
+                    directory.remove_all_but(directory.wanted)
+
+
+def _check_is_cache(path: str) -> None:
+    names = os.listdir(path)
+    versions = [int(match[1]) for match in map(_MARKER.fullmatch, names) if match]
+    if names and not versions:
+        raise StorageError(
+            f"{path}: not empty, and not a wcount cache; give --cache a directory of its own"
+        )
+    if versions and max(versions) > FORMAT_VERSION:
+        raise StorageError(
+            f"{path}: a newer wcount made this cache (format {max(versions)}; this one reads "
+            f"{FORMAT_VERSION}); upgrade, or give --cache another directory"
+        )
+
+
+@contextmanager
+def _locked(path: str) -> Iterator[None]:
+    """Unlike flock, this lock is not passed to workers, so it ends with the run's own process."""
+    status, token = os.stat(path), object()
+    identity = status.st_dev, status.st_ino
+    with ExitStack() as stack:
+        if _held_here.setdefault(identity, token) is not token:
+            raise StorageError(f"{path}: the cache is in use by this process, {os.getpid()}")
+        stack.callback(_held_here.pop, identity, None)
+        name = os.path.join(path, f"{_MARKER_PREFIX}{FORMAT_VERSION}")
+        marker = os.open(name, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+        stack.callback(os.close, marker)
+        try:
+            fcntl.lockf(marker, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            if error.errno not in (errno.EACCES, errno.EAGAIN):
+                raise
+            time.sleep(0.05)  # a holder that has only just begun is about to sign
+            holder = os.read(marker, _LONGEST_HOLDER).decode(errors="replace").strip()
+            raise StorageError(
+                f"{path}: the cache is in use by {holder or 'another run'}"
+            ) from None
+        since = time.strftime("%Y-%m-%d %H:%M:%S %z")
+        os.ftruncate(marker, 0)
+        with suppress(OSError):  # on a full disk, the run must still get to remove stale entries
+            os.write(
+                marker, os.fsencode(f"process {os.getpid()} on {os.uname()[1]} since {since}\n")
+            )
+        stack.callback(os.ftruncate, marker, 0)
+        yield
+
+
+@contextmanager
+def _reported(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(f"cannot use {path} as a cache: {cause_of(error)}") from error

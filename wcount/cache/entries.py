@@ -1,0 +1,160 @@
+"""An entry: which input was counted, where its runs are, and what reading it met."""
+
+import json
+import os
+from array import array
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from wcount.cache.directory import Directory
+from wcount.engine.runs import Spill
+from wcount.errors import StorageError
+from wcount.inputs import Notes, Source
+from wcount.jobs.count import Counted, Stretch
+
+Identity = tuple[str, int, int | None, bool]
+Span = tuple[int, int]
+
+_TALLIES = ("files", "bytes", "passed_over", "records", "null_records", "fieldless_records")
+_NAME_SETS = ("other_fields", "fieldless_files")
+
+
+class Entry(NamedTuple):
+    """The map result of some whole files, or of one span of a large file."""
+
+    name: str
+    key: str
+    files: Sequence[Identity]
+    span: Span | None
+    results: Sequence[Counted]
+    notes: Notes
+
+    def spills(self) -> list[Spill]:
+        return [spill for result in self.results for spill in result.spills if spill.size]
+
+    def file_names(self) -> set[str]:
+        """Its own name, and those of its run files."""
+        return {self.name, *(os.path.basename(spill.path) for spill in self.spills())}
+
+    def is_intact(self) -> bool:
+        """Read all its runs."""
+        try:
+            for spill in self.spills():
+                for partition in range(spill.partitions):
+                    for _ in spill.run(partition).blocks():
+                        pass
+        except StorageError:
+            return False
+        return True
+
+
+def identity_of(source: Source) -> Identity:
+    return source.path, source.size, source.stamp, source.named
+
+
+def write_entry(directory: Directory, entry: Entry) -> Entry:
+    """Store an entry whose runs are in the directory already, and return it with its name."""
+    content = {
+        "key": entry.key,
+        "files": entry.files,
+        "span": entry.span,
+        "results": [_stored_result(result) for result in entry.results],
+        "notes": _stored_notes(entry.notes),
+    }
+    body = json.dumps(content, separators=(",", ":")).encode() + b"\n"
+    return entry._replace(name=directory.add_entry(_checksum(body) + b"\n" + body))
+
+
+def read_entry(directory: Directory, name: str) -> Entry | None:
+    """None if it is damaged. Damage within its runs shows only when they are read."""
+    try:
+        with open(directory.path_of(name), "rb") as file:
+            checksum, _, body = file.read().partition(b"\n")
+        if checksum != _checksum(body):
+            return None
+        content = json.loads(body)
+        entry = Entry(
+            name,
+            content["key"],
+            list(map(tuple, content["files"])),
+            content["span"] and tuple(content["span"]),
+            [_loaded_result(directory, result) for result in content["results"]],
+            _loaded_notes(content["notes"]),
+        )
+        is_whole = all(os.path.getsize(s.path) >= s.offsets[-1] for s in entry.spills())
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
+    return entry if is_whole else None
+
+
+def _checksum(body: bytes) -> bytes:
+    return sha256(body).hexdigest().encode()
+
+
+def _stored_result(result: Counted) -> dict[str, Any]:
+    spills = [
+        {
+            "file": os.path.basename(spill.path),
+            "offsets": list(spill.offsets),
+            "largest_block": spill.largest_block,
+            "first_doc": spill.first_doc,
+            "last_doc": spill.last_doc,
+        }
+        for spill in result.spills
+        if spill.size
+    ]
+    stretches = [
+        {
+            "first": bool(stretch.first),
+            "last": bool(stretch.last),
+            "head": [word.hex() for word in stretch.head],
+            "tail": [word.hex() for word in stretch.tail],
+        }
+        for stretch in result.stretches
+    ]
+    tallies = {"overlong": result.overlong, "documents": result.documents}
+    return {"spills": spills, "stretches": stretches, **tallies}
+
+
+def _loaded_result(directory: Directory, stored: dict[str, Any]) -> Counted:
+    spills = [
+        Spill(
+            directory.path_of(spill["file"]),
+            array("Q", spill["offsets"]),
+            spill["largest_block"],
+            spill["first_doc"],
+            spill["last_doc"],
+        )
+        for spill in stored["spills"]
+    ]
+    stretches = tuple(
+        Stretch(
+            stretch["first"],
+            stretch["last"],
+            list(map(bytes.fromhex, stretch["head"])),
+            list(map(bytes.fromhex, stretch["tail"])),
+        )
+        for stretch in stored["stretches"]
+    )
+    return Counted(spills, stored["overlong"], stored["documents"], stretches)
+
+
+def _stored_notes(notes: Notes) -> dict[str, Any]:
+    return {
+        **{name: getattr(notes, name) for name in _TALLIES},
+        **{name: sorted(getattr(notes, name)) for name in _NAME_SETS},
+        "skipped": notes.skipped,
+        "concerns": {concern: sorted(names) for concern, names in notes.concerns.items()},
+    }
+
+
+def _loaded_notes(stored: dict[str, Any]) -> Notes:
+    notes = Notes()
+    for name in _TALLIES:
+        setattr(notes, name, stored[name])
+    for name in _NAME_SETS:
+        setattr(notes, name, set(stored[name]))
+    notes.skipped = list(map(tuple, stored["skipped"]))
+    notes.concerns = {concern: set(names) for concern, names in stored["concerns"].items()}
+    return notes

@@ -1,0 +1,53 @@
+"""The key: everything but the input that a map result depends on."""
+
+import json
+import unicodedata
+from hashlib import sha256
+
+from wcount._native.segmenter import UNICODE_VERSION
+from wcount.errors import require
+from wcount.inputs.decoding import codec_name
+from wcount.jobs.count import CountJob
+from wcount.settings import Settings
+
+# Raise it when a release reads, cuts or counts the same input differently.
+REVISION = 1
+
+# Any other option is in the key, so that forgetting a new one costs time and not exactness.
+_NOT_IN_KEY = {
+    *("follow", "files_from"),
+    *("top", "min_count", "min_docs", "sort", "per_million", "output", "format", "stats"),
+    *("workers", "partitions", "memory", "temp_dir", "schedule", "executor", "cache"),
+    *("scheduler", "work_dir", "progress", "verbose", "tuning"),
+}
+
+
+def key_of(job: CountJob) -> str:
+    settings = job.settings
+    parts = {
+        name: value
+        for name, value in settings._asdict().items()
+        # Defaults are left out, so that a release with a new option can use an older cache.
+        if name not in _NOT_IN_KEY and value != Settings._field_defaults[name]
+    }
+    parts["encoding"] = codec_name(settings.encoding)
+    for name, words in (("stopwords", job.stopwords), ("vocabulary", job.vocabulary)):
+        if words is not None:
+            parts[name] = sha256(words.records).hexdigest()
+    parts["versions"] = versions(settings)
+    return sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+def versions(settings: Settings) -> dict[str, object]:
+    found = {
+        "revision": REVISION,
+        "word_break": UNICODE_VERSION,
+        "normalization": unicodedata.unidata_version,
+    }
+    if settings.pattern is not None:
+        import regex
+
+        found["regex"] = regex.__version__
+    elif settings.tokenizer == "icu":
+        found["icu"] = require("icu4py", "icu").icu_version
+    return found

@@ -1,0 +1,167 @@
+"""Match the entries with the files that are there now, and group the rest into new entries."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+
+from wcount.cache.entries import Entry, Identity, Span, identity_of
+from wcount.engine.plan import Batch, Plan, plan
+from wcount.inputs import Source, Split
+
+# A change costs its whole group, and each group's vocabulary is merged again in every run.
+GROUPS = 128
+_LARGEST_GROUP = 64 << 20
+_LARGEST_SPAN = 256 << 20  # bounds the work that a kill loses
+_SPANS_PER_WORKER = 4
+_FILE_COST = 4096  # opening a file takes as long as counting this many bytes
+
+# A second write within one tick of the file system's clock leaves the times as they were.
+_SECOND = 10**9
+SETTLING_NS = _SECOND // 2
+_COARSEST_TICK = 2 * _SECOND  # FAT's
+
+
+def is_settled(source: Source, now_ns: int) -> bool:
+    """Whether any later change to the file is sure to change its identity."""
+    if source.size < 0 or source.stamp is None:
+        return False
+    touched = source.touched_ns
+    tick = 0 if touched % (_SECOND // 100) else _COARSEST_TICK
+    if touched + tick + SETTLING_NS > now_ns:
+        return False
+    return source.size > 0 or _is_empty(source.path)
+
+
+def _is_empty(path: str) -> bool:
+    """Files under /proc have content without a size, and times that mean nothing."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            return not os.read(descriptor, 1)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return False
+
+
+class Layout:
+    """Which entry or task accounts for each byte of the input, exactly once.
+
+    The order of files does not affect a count, so those that cannot be kept are put first.
+    """
+
+    def __init__(self, sources: Sequence[Source], now_ns: int) -> None:
+        self.unsettled: list[Source] = []
+        self.reused: list[tuple[Batch, Entry]] = []
+        self._settled: list[Source] = []
+        for source in sources:
+            (self._settled if is_settled(source, now_ns) else self.unsettled).append(source)
+        self._free = {identity_of(source): index for index, source in enumerate(self._settled)}
+        self._spans: dict[int, list[Span]] = {}
+        total = sum(source.size for source in self._settled) + _FILE_COST * len(self._settled)
+        self._group_cost = min(total // GROUPS, _LARGEST_GROUP)
+
+    def offer(self, entry: Entry) -> bool:
+        """Reuse an entry if all its files are unchanged, and no other accounts for them."""
+        try:
+            indexes = [self._free[file] for file in entry.files]
+        except KeyError:
+            return False
+        if entry.span:
+            start, end = entry.span
+            spans = self._spans.setdefault(indexes[0], [])
+            if any(start < other_end and other_start < end for other_start, other_end in spans):
+                return False
+            spans.append(entry.span)
+            batch = self._span_batch(indexes[0], start, end)
+        elif self._spans.keys().isdisjoint(indexes):
+            for file in entry.files:
+                del self._free[file]
+            batch = self._group_batch(indexes)
+        else:
+            return False
+        self.reused.append((batch, entry._replace(files=())))  # the batch has them
+        return True
+
+    def release_small_entries(self) -> list[Entry]:
+        """Give up a few of the smallest when they pile up, to be counted again as one.
+
+        That costs no more than two groups and as much as the run has to read anyway.
+        """
+        fresh = [index for index in self._free.values() if index not in self._spans]
+        small = [
+            (cost, position)
+            for position, (batch, entry) in enumerate(self.reused)
+            if not entry.span and 4 * (cost := _cost_of(batch)) < self._group_cost
+        ]
+        if not fresh or len(small) <= GROUPS // 4:
+            return []
+        room = 2 * self._group_cost + _cost_of(self._group_batch(fresh))
+        positions = [position for cost, position in sorted(small) if (room := room - cost) >= 0]
+        released = [self.reused.pop(position) for position in sorted(positions, reverse=True)]
+        files = {identity_of(source) for batch, _ in released for source in sources_of(batch)}
+        identities: Iterator[Identity] = map(identity_of, self._settled)
+        self._free.update((file, index) for index, file in enumerate(identities) if file in files)
+        return [entry for _, entry in released]
+
+    def plan(self, workers: int, smallest: int, access: Callable[[Source], str]) -> Plan:
+        """The tasks for all that no entry accounts for."""
+        batches, streams = plan(self.unsettled, workers, smallest, access)
+        fresh = sorted(self._free.values())
+        total = sum(self._settled[index].size for index in fresh)
+        total -= sum(end - start for spans in self._spans.values() for start, end in spans)
+        span_size = max(min(total // (_SPANS_PER_WORKER * workers), _LARGEST_SPAN), smallest)
+        group: list[int] = []
+        filled = 0
+        for index in fresh:
+            source = self._settled[index]
+            how = access(source) if source.size > span_size else "whole"
+            if how == "ranges" or index in self._spans:
+                batches += self._missing_spans(index, span_size)
+            elif how == "stream" and workers > 1 and source.size > total // (2 * workers):
+                streams.append((len(self.unsettled) + index, source))
+            elif source.size + _FILE_COST >= self._group_cost:
+                batches.append(self._group_batch([index]))
+            else:
+                group.append(index)
+                filled += source.size + _FILE_COST
+                if filled >= self._group_cost:
+                    batches.append(self._group_batch(group))
+                    group, filled = [], 0
+        if group:
+            batches.append(self._group_batch(group))
+        return Plan(batches, streams)
+
+    def _missing_spans(self, index: int, span_size: int) -> Iterator[Batch]:
+        size = self._settled[index].size
+        done = [(0, 0), *sorted(self._spans.get(index, ())), (size, size)]
+        for (_, low), (high, _) in pairwise(done):
+            count = -((low - high) // span_size)
+            for number in range(count):
+                start, end = (low + (high - low) * n // count for n in (number, number + 1))
+                yield self._span_batch(index, start, end)
+
+    def _span_batch(self, index: int, start: int, end: int) -> Batch:
+        order = len(self.unsettled) + index, start
+        return Batch(order, [Split(self._settled[index], start, end)], end - start)
+
+    def _group_batch(self, indexes: Sequence[int]) -> Batch:
+        sources = [self._settled[index] for index in indexes]
+        pieces = [Split(source, 0, source.size) for source in sources]
+        size = sum(source.size for source in sources)
+        return Batch((len(self.unsettled) + indexes[0], 0), pieces, size)
+
+
+def sources_of(batch: Batch) -> list[Source]:
+    return [piece.source for piece in batch.pieces if isinstance(piece, Split)]
+
+
+def span_of(batch: Batch) -> Span | None:
+    """None for a group of whole files."""
+    first = batch.pieces[0]
+    assert isinstance(first, Split)
+    return None if first.end - first.start == first.source.size else (first.start, first.end)
+
+
+def _cost_of(batch: Batch) -> int:
+    return batch.size + _FILE_COST * len(batch.pieces)
