@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from wcount.engine.machine import usable_cpus, usable_memory
+from wcount.engine.machine import most_worker_processes, usable_cpus, usable_memory
 from wcount.errors import UsageError
 from wcount.settings import Settings
 
@@ -33,6 +33,8 @@ def share_out(settings: Settings, needs: Needs) -> Budget:
     """As many of the wanted workers as fit. A single one works in the parent."""
     total = usable_memory() // 2 if settings.memory is None else settings.memory
     workers = settings.workers or usable_cpus()
+    if settings.executor == "process":
+        workers = min(workers, most_worker_processes())
     free = total - _PARENT - needs.parent
     overhead = _TASK_BUFFERS + needs.worker
     process = _WORKER_PROCESS if settings.executor == "process" else 0

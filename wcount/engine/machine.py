@@ -8,6 +8,7 @@ from collections.abc import Iterator
 _PAGE = resource.getpagesize()
 _MEMBERSHIPS = "/proc/self/cgroup"
 _CGROUPS = "/sys/fs/cgroup"
+_OTHER_DESCRIPTORS = 24
 
 
 def usable_cpus() -> int:
@@ -21,6 +22,14 @@ def usable_cpus() -> int:
         if len(limit) == 2 and limit[0].isdigit():
             cpus = min(cpus, -(-int(limit[0]) // int(limit[1])))
     return cpus
+
+
+def most_worker_processes() -> int:
+    """The parent holds two pipes to each, within its limit on open files."""
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    if limit == resource.RLIM_INFINITY:
+        return sys.maxsize
+    return max((limit - _OTHER_DESCRIPTORS) // 2, 1)
 
 
 def usable_memory() -> int:
