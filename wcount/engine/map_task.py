@@ -80,16 +80,28 @@ def _find_bad_files(
 ) -> None:
     """Read everything once without counting, so that many bad files cost one restart."""
     known = bad | left_out.keys()
-    reader = Reader(job.settings, job.cutter, Notes(), lambda _: context.advance(0), known)
+
+    def note(error: InputError) -> None:
+        known.add(error.path)
+        left_out[error.path] = error.reason
+
+    def read(part: Part) -> None:
+        try:
+            for _ in part.text or part.records or ():
+                pass
+        except InputError as error:
+            if error.path != part.name:
+                raise
+            note(error)  # its archive goes on, and need not be unpacked from the start again
+
+    reader = Reader(job.settings, job.cutter, Notes(), lambda _: context.advance(0), known, note)
     for piece in pieces:
         while isinstance(piece, Split):
             try:
                 for part in reader.parts(piece):
-                    for _ in part.text or part.records or ():
-                        pass
+                    read(part)
                 break
             except InputError as error:
                 if error.path in known:
                     raise
-                known.add(error.path)
-                left_out[error.path] = error.reason
+                note(error)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from itertools import chain
 
+from wcount.errors import InputError
 from wcount.inputs.archives import zip_members
 from wcount.inputs.cutting import StreamCutter, cut_range, cutter_for
 from wcount.inputs.decoding import HEAD, codec_name
@@ -25,6 +26,7 @@ class Reader:
 
     `advance(n)` hears that n more bytes of a source are done. It is called at least once a
     block, and may raise to cancel. Files and members named in `leave_out` are not read.
+    With `on_bad_member`, a member that cannot be opened is passed to it, and the archive goes on.
     """
 
     def __init__(
@@ -34,13 +36,14 @@ class Reader:
         notes: Notes,
         advance: Callable[[int], None],
         leave_out: Collection[str] = (),
+        on_bad_member: Callable[[InputError], None] | None = None,
     ) -> None:
         self._settings = settings
         self._cutter = cutter
         self._notes = notes
         self._advance = advance
         self._leave_out = leave_out
-        self._unpacker = Unpacker(settings, notes, advance, leave_out)
+        self._unpacker = Unpacker(settings, notes, advance, leave_out, on_bad_member)
         self._buffers = [bytearray(settings.tuning.read_buffer)]
         self._view = memoryview(self._buffers[0])
         is_plain = settings.input_format in (None, "text") and not asks_for_field(settings)

@@ -76,11 +76,13 @@ class Unpacker:
         notes: Notes,
         advance: Callable[[int], None],
         leave_out: Collection[str],
+        on_bad_member: Callable[[InputError], None] | None = None,
     ) -> None:
         self._settings = settings
         self._notes = notes
         self._advance = advance
         self._leave_out = leave_out
+        self._on_bad_member = on_bad_member
         self._selection = Selection(settings)
         self._block_size = settings.tuning.read_buffer
 
@@ -121,8 +123,13 @@ class Unpacker:
             objection = self._selection.objection(archive, name[len(archive) + 1 :], included)
             if objection or member.blocks is None:
                 self._notes.pass_over(objection or member.passed_over)
-            else:
+                continue
+            try:
                 yield from self.contents(name, member.blocks, False, depth + 1, included)
+            except InputError as error:
+                if self._on_bad_member is None or error.path != name:
+                    raise
+                self._on_bad_member(error)
 
     def _cancellable(self, blocks: Blocks) -> Blocks:
         """Passing over a member may unpack gigabytes from one block of input."""
