@@ -1,5 +1,6 @@
 """What surrounds every run: its output, its engine, its statistics and its messages."""
 
+import os
 import unicodedata
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -9,7 +10,7 @@ from wcount import __version__
 from wcount._native.segmenter import UNICODE_VERSION
 from wcount.engine.core import Engine
 from wcount.engine.monitor import Monitor
-from wcount.errors import StorageError, WcountError
+from wcount.errors import StorageError, UsageError, WcountError
 from wcount.inputs import Notes, Source, find
 from wcount.outputs import open_output
 from wcount.settings import Settings
@@ -80,7 +81,7 @@ class Session:
 def open_session(settings: Settings) -> Iterator[Session]:
     """Everything that could be unusable is opened first. The output appears only on success."""
     session = Session(settings)
-    with _statistics(session), ExitStack() as stack:
+    with _StatsFile(session) as stats_file, ExitStack() as stack:
         stack.callback(session.monitor.clear)
         if settings.cache is not None:
             from wcount.cache.directory import open_cache
@@ -88,36 +89,54 @@ def open_session(settings: Settings) -> Iterator[Session]:
             session.cache = stack.enter_context(open_cache(settings))
         if settings.output is not None:
             session.out = stack.enter_context(open_output(settings.output))
-        session.engine = stack.enter_context(Engine(settings, session.monitor))
+        session.engine = Engine(settings, session.monitor)
         try:
-            yield session
+            with session.engine:
+                yield session
         except MemoryError:
             raise WcountError("out of memory; give a --memory that the machine can spare") from None
+        finally:
+            session.engine.__exit__()  # again, as a signal may have cut the cleaning short
+        # Before the output, so that nothing can fail once that has been replaced.
+        stats_file.write("partial" if session.notes.skipped else "ok")
 
 
-@contextmanager
-def _statistics(session: Session) -> Iterator[None]:
-    path = session.settings.stats
-    with ExitStack() as stack:
-        file = None if path is None else stack.enter_context(open_output(path))
-        try:
-            yield
-        except BaseException as error:
-            failed = isinstance(error, Exception) and not isinstance(error, BrokenPipeError)
-            session.stats["status"] = "failed" if failed else "interrupted"
-            session.stats["error"] = str(error) or type(error).__name__
-            with suppress(StorageError), stack.pop_all():  # the first failure is the one to tell
-                _finish(session, file)
-            raise
-        if session.notes.skipped:
-            session.stats["status"] = "partial"
-        _finish(session, file)
+class _StatsFile:
+    """Completes a session's statistics, and saves them if asked to, however the run ends."""
 
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._path = session.settings.stats
+        self._closer = ExitStack()
+        self._file: BinaryIO | None = None
 
-def _finish(session: Session, file: BinaryIO | None) -> None:
-    session.monitor.end()
-    stats = session.update_stats()
-    if file:
-        import json
+    def __enter__(self) -> "_StatsFile":
+        path, output = self._path, self._session.settings.output
+        if path is not None:
+            is_file = path != "-" and (os.path.isfile(path) or not os.path.exists(path))
+            if is_file and output and os.path.realpath(path) == os.path.realpath(output):
+                raise UsageError(f"--stats and --output name the same file, {path}")
+            self._file = self._closer.enter_context(open_output(path))
+        return self
 
-        file.write(json.dumps(stats, indent=2).encode() + b"\n")
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is None:
+            return
+        self._session.stats["error"] = str(error) or type(error).__name__
+        failed = isinstance(error, Exception) and not isinstance(error, BrokenPipeError)
+        with suppress(StorageError, BrokenPipeError):  # the first failure is the one to tell
+            if self._file is None and self._path and os.path.isfile(self._path):
+                # It may already say that the run went well.
+                self._file = self._closer.enter_context(open_output(self._path))
+            self.write("failed" if failed else "interrupted")
+
+    def write(self, status: str) -> None:
+        file, self._file = self._file, None
+        with self._closer:
+            self._session.stats["status"] = status
+            self._session.monitor.end()
+            stats = self._session.update_stats()
+            if file:
+                import json
+
+                file.write(json.dumps(stats, indent=2).encode() + b"\n")

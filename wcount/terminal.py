@@ -1,5 +1,15 @@
 """Make users' text safe to show."""
 
+import sys
+from contextlib import suppress
+
+
+def tell(text: str) -> None:
+    """Write to standard error. A message that cannot be written is no reason to fail a run."""
+    if sys.stderr:
+        with suppress(OSError):
+            print(text, end="", file=sys.stderr, flush=True)
+
 
 def printable(text: str) -> str:
     """Escape control and direction characters, and the stray bytes of a file name."""

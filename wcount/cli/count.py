@@ -1,6 +1,7 @@
 """wcount count"""
 
 import os
+import re
 import sys
 from typing import Any
 
@@ -43,9 +44,9 @@ def command(paths: tuple[str, ...], **options: Any) -> None:
       wcount shards/ --field body --stopwords en -o report.html
       wcount big.txt 4                           the same as -j 4
     """
-    if len(paths) == 2 and paths[1].isascii() and paths[1].isdigit():
-        if not os.path.lexists(paths[1]):
-            paths, options["workers"] = paths[:1], int(paths[1])
+    if len(paths) == 2 and re.fullmatch("[0-9]{1,18}", paths[1]) and not os.path.lexists(paths[1]):
+        options["workers"] = int(paths[1])
+        paths = paths[:1]
     settings = settings_of(options)
     if not paths and settings.files_from is None:
         if sys.stdin is None or sys.stdin.isatty():

@@ -1,21 +1,17 @@
 """What a command says on standard error, and the status that it ends with."""
 
-import sys
-from contextlib import suppress
 from typing import Any
 
 import click
 
-from wcount.terminal import printable
+from wcount.terminal import printable, tell
 
 PARTIAL = 3
 
 
 def say(*lines: str, prefix: str = "wcount: ") -> None:
-    with suppress(OSError):
-        for line in lines:
-            if sys.stderr:
-                print(prefix + printable(line), file=sys.stderr)
+    for line in lines:
+        tell(f"{prefix}{printable(line)}\n")
 
 
 def conclude(stats: dict[str, Any], quiet: bool) -> None:

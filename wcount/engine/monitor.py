@@ -8,7 +8,7 @@ from typing import Any
 from wcount.engine.machine import private_memory
 from wcount.engine.tasks import Outcome, Task
 from wcount.settings import Settings
-from wcount.terminal import format_size, printable
+from wcount.terminal import format_size, printable, tell
 
 _PATIENCE = 0.5  # seconds of work before a bar is worth drawing
 _REDRAW = 0.1
@@ -84,7 +84,7 @@ class Monitor:
     def debug(self, message: str) -> None:
         if self._verbose:
             self.clear()
-            print(f"wcount: [{self.seconds:7.3f}] {printable(message)}", file=sys.stderr)
+            tell(f"wcount: [{self.seconds:7.3f}] {printable(message)}\n")
 
     def clear(self) -> None:
         if self._bar:
@@ -108,7 +108,10 @@ class _Bar:
         if self._drawn_at is not None and now - self._drawn_at < _REDRAW:
             return
         self._drawn_at = now
-        width = (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1
+        try:
+            width = (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1
+        except OSError:  # the terminal has hung up
+            return
         rate = done / max(seconds, 1e-3)
         line = f"{phase:<6} {format_size(done)}  {format_size(rate)}/s"
         if total:
@@ -129,7 +132,4 @@ class _Bar:
             self._show("")
 
     def _show(self, line: str) -> None:
-        try:
-            print(f"\r{line}\x1b[K", end="", file=sys.stderr, flush=True)
-        except OSError:  # the terminal has hung up
-            self._drawn_at = None
+        tell(f"\r{line}\x1b[K")

@@ -60,7 +60,13 @@ class _Worker:
 
             arguments = [str(tasks), str(replies), str(parent), *map(os.fspath, sys.path)]
             self._spawned = subprocess.Popen(
-                [sys.executable, "-c", _SPAWNED_WORKER, *arguments],
+                [
+                    sys.executable,
+                    f"-Xutf8={sys.flags.utf8_mode}",
+                    "-c",
+                    _SPAWNED_WORKER,
+                    *arguments,
+                ],
                 stdin=subprocess.DEVNULL,
                 pass_fds=(tasks, replies),
             )
@@ -135,8 +141,9 @@ class ProcessExecutor:
 @contextmanager
 def _signals_held() -> Iterator[None]:
     """A signal in the middle would leave a worker that nobody knows of."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, ())
     try:
+        signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)  # may raise for an earlier signal
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 
 from wcount.engine.tasks import Allowance, Lost, Outcome, Task, perform
+from wcount.errors import WorkerError
 
 
 class ThreadExecutor:
@@ -16,7 +17,10 @@ class ThreadExecutor:
         self._closed = False
 
     def submit(self, ticket: int, task: Task, allowance: Allowance) -> None:
-        self._tickets[self._pool.submit(self._perform, task, allowance)] = ticket
+        try:
+            self._tickets[self._pool.submit(self._perform, task, allowance)] = ticket
+        except RuntimeError as error:
+            raise WorkerError(f"cannot start a worker: {error}") from error
 
     def wait(self) -> list[tuple[int, Outcome | Lost]]:
         done, _ = wait(self._tickets, 0.2, FIRST_COMPLETED)

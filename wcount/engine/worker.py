@@ -45,6 +45,7 @@ def serve(tasks: int, replies: int, parent: int) -> NoReturn:
     """Answer each task with its progress as numbers, then with an Outcome or an exception."""
     try:
         gc.freeze()  # a collection would touch, and so copy, every page shared with the parent
+        os.set_inheritable(replies, False)  # a program that a task starts would hide our death
         signal.set_wakeup_fd(-1)
         for number in STOP_SIGNALS:
             # The parent decides what Ctrl-C means, and stops its workers itself.
