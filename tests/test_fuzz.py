@@ -1,0 +1,263 @@
+"""Seeded random and mutated input for all native parsers. tests/memcheck.sh adds sanitizers.
+
+WCOUNT_TEST_FUZZ_ROUNDS sets how many seeds each test takes, from WCOUNT_TEST_FUZZ_SEED on.
+"""
+
+import os
+import random
+import re
+from array import array
+from collections import Counter
+from contextlib import suppress
+
+import oracle
+import pytest
+from texts import prose, tricky_bytes
+
+from wcount._native import rows
+from wcount._native.blocks import LAYOUT_BLOBS, LAYOUT_COUNTS, LAYOUT_DOCS
+from wcount._native.counter import WordCounter
+from wcount._native.index import Index
+from wcount._native.listing import BlockBuilder, LineScanner
+from wcount._native.merger import Merger, cut_block, first_record, sort_block
+from wcount._native.partitioner import SpillingTable
+from wcount._native.ranker import Ranker
+from wcount._native.rules import LONGEST_WORD, Rules
+from wcount._native.scanner import SCANNERS
+from wcount._native.segmenter import find_cut
+from wcount._native.sequences import SequenceCounter
+from wcount._native.summer import Summer
+from wcount._native.tokenizer import Tokenizer
+from wcount.engine.runs import DamagedRun, RunFile
+from wcount.errors import StorageError
+
+FIRST_SEED = int(os.environ.get("WCOUNT_TEST_FUZZ_SEED", 0))
+ROUNDS = int(os.environ.get("WCOUNT_TEST_FUZZ_ROUNDS", 25))
+CASES = ["lower", "fold", "turkic", "keep"]
+# Among them the characters that grow most under NFC and case folding.
+LONG_UNITS = ["a", "ΐ", "İ", "\U0001d160", "\ufb2c", "a.", "1,", "\u00ad", "_", "カ", "🇫", "'"]
+
+
+@pytest.fixture(params=range(FIRST_SEED, FIRST_SEED + ROUNDS))
+def rng(request):
+    return random.Random(request.param)
+
+
+class Sink:
+    def __init__(self, docs=False):
+        self.docs = docs
+        self.counts = Counter()
+
+    def write(self, partition, block):
+        for word, count, *_ in rows.decode(block, self.docs):
+            self.counts[word] += count
+
+    def end_spill(self, first_doc, last_doc):
+        pass
+
+
+def mutated(rng, data):
+    data = bytearray(data)
+    for _ in range(rng.choice([1, 1, 2, 8])):
+        at = rng.randrange(len(data) + 1)
+        new = [b"", rng.randbytes(1), b"\0", b"\x80", b"\xff" * 9 + b"\1", data[at // 2 : at][:40]]
+        data[at : at + rng.choice([0, 1, 1, 3, len(data)])] = rng.choice(new)
+    return bytes(data)
+
+
+def random_text(rng):
+    seed = rng.random()
+    pieces = [
+        tricky_bytes(seed, rng.randrange(500), rng.choice([0, 0.02, 0.3])),
+        mutated(rng, prose(seed, rng.randrange(200)).encode()),
+        rng.randbytes(rng.randrange(100)),
+        b"a " * rng.choice([0, 31, 32, 2100]),
+    ]
+    rng.shuffle(pieces)
+    return b"." + b"".join(pieces)
+
+
+def feed(rng, tokenizer, data, sizes=(1, 2, 3, 63, 64, 65, 4096, 1 << 20)):
+    at = 0
+    while at < len(data):
+        size = rng.choice(sizes)
+        tokenizer.feed(data[at : at + size])
+        at += size
+    tokenizer.end_text()
+
+
+def counted(rng, rules, data, ngram=None, **how):
+    docs = ngram is not None and rng.random() < 0.5
+    sink = Sink(docs)
+    sizes = rng.choice([1, 5]), rng.choice([1500, 20_000, 1 << 20]), rng.choice([1, 50, 4096])
+    common = rules, rng.choice(SCANNERS), sink, *sizes
+    counter = WordCounter(*common) if ngram is None else SequenceCounter(*common, ngram, docs)
+    feed(rng, counter, data, **how)
+    counter.end_document()
+    counter.finish()
+    return sink.counts
+
+
+def random_block(rng, docs):
+    stems = ["", "é", '"=\\\1', "x" * 7, "x" * 15, "x" * 23, "y" * 200]
+    words = {rng.choice(stems) + str(rng.randrange(99)) for _ in range(rng.randint(1, 40))}
+    counts = [1, 2, 127, 128, 1024, 1 << 40]
+    return rows.encode_rows([(word, rng.choice(counts), 1) for word in sorted(words)], docs)
+
+
+def parsed(block, layout):
+    """The (key, value) of each record, or None if the block is malformed."""
+    at, records = 0, []
+
+    def varint():
+        nonlocal at
+        value = 0
+        for shift in range(0, 64, 7):
+            at += 1
+            value |= (block[at - 1] & 127) << shift
+            if block[at - 1] < 128:
+                return value % (1 << 64)
+        raise IndexError
+
+    try:
+        while at < len(block):
+            length = varint()
+            key, at = block[at : at + length], at + length
+            records.append((key, varint()))
+            if layout == LAYOUT_DOCS:
+                varint()
+            elif layout == LAYOUT_BLOBS:
+                at += records[-1][1]
+    except IndexError:
+        return None
+    return records if at == len(block) else None
+
+
+def test_tokenizer_and_counters_agree_with_the_oracle(rng):
+    data, name, case = random_text(rng), rng.choice(["words", "whitespace"]), rng.choice(CASES)
+    rules, words = Rules(name == "words", case), oracle.tokens(data, name, case)
+    tokenizer = Tokenizer(rules, rng.choice(SCANNERS))
+    feed(rng, tokenizer, data)
+    tokenizer.flush()
+    assert tokenizer.words == words
+    assert counted(rng, rules, data) == Counter(words)
+    n = rng.choice([1, 2, 8])
+    grams = (" ".join(words[i : i + n]) for i in range(len(words) - n + 1))
+    assert counted(rng, rules, data, n) == Counter(grams)
+
+
+def test_words_near_the_limit_do_not_depend_on_the_cuts(rng):
+    data = b""
+    for _ in range(3):
+        unit = rng.choice([*map(str.encode, LONG_UNITS), b"\xff"])
+        size = LONGEST_WORD // rng.choice([1, 1, 2, 3]) + rng.randint(-4, 4)
+        data += rng.choice([b"", b" ", b"a", b"a."]) + unit * (size // len(unit))
+    rules = Rules(rng.random() < 0.7, rng.choice(CASES))
+    tokenizer = Tokenizer(rules)
+    feed(rng, tokenizer, data, [1 << 20])
+    tokenizer.flush()
+    assert all(len(word.encode()) <= LONGEST_WORD for word in tokenizer.words)
+    for ngram in (None, 1):
+        assert counted(rng, rules, data, ngram, sizes=[1, 997, 32_767]) == Counter(tokenizer.words)
+
+
+def test_cuts_keep_their_margins(rng):
+    text = random_text(rng)
+    for _ in range(100):
+        at, start = rng.randrange(len(text)), rng.randrange(30)
+        window = text[at : at + rng.randrange(30)]
+        cut = find_cut(window, start, rng.random() < 0.7)
+        assert cut == -1 or max(start, 4) <= cut <= len(window) - 4
+
+
+def test_a_damaged_run_never_yields_a_wrong_block(rng, tmp_path):
+    blocks = [random_block(rng, False) for _ in range(4)]
+    path = tmp_path / "run"
+    with RunFile(str(path), lambda size: None) as file:
+        run = file.write_run(blocks)
+    whole = path.read_bytes()
+    for _ in range(40):
+        path.write_bytes(damaged := mutated(rng, whole))
+        read = []
+        try:
+            read.extend(run.blocks())
+        except DamagedRun:
+            assert read == blocks[: len(read)]
+        else:
+            assert read == blocks
+            assert damaged.startswith(whole)
+
+
+def test_blocks_are_parsed_exactly_or_refused(rng):
+    for _ in range(20):
+        layout = rng.choice([LAYOUT_COUNTS, LAYOUT_DOCS, LAYOUT_BLOBS])
+        blobs = b"".join(b"\1%c%c" % (key, key) + bytes(key) for key in range(9))
+        block = blobs if layout == LAYOUT_BLOBS else random_block(rng, layout == LAYOUT_DOCS)
+        block = mutated(rng, block)
+        records = parsed(block, layout)
+        if records is None:
+            with pytest.raises(ValueError, match="malformed"):
+                sort_block(block, layout, False)
+            with pytest.raises(ValueError, match="malformed"):
+                list(Merger([[block]], layout, False, 50))
+            with pytest.raises(ValueError, match="malformed"):
+                cut_block(block, layout, len(block))
+            with pytest.raises(ValueError, match="malformed"):
+                Index(block, len(block), layout)
+        elif records:
+            in_order = sort_block(block, layout, False)
+            assert parsed(in_order, layout) == sorted(records, key=lambda record: record[0])
+            merged = b"".join(Merger([[in_order]] * 3, layout, False, 50))
+            assert sorted(parsed(merged, layout)) == sorted(records * 3)
+            assert cut_block(block, layout, len(block)) == (len(block), len(records))
+            assert first_record(block, layout) == records[0]
+            key = rng.choice(records)[0]
+            assert (key, Index(block, len(records), layout).get(key)[0]) in records
+
+
+def test_no_reader_of_blocks_strays_or_takes_a_malformed_one(rng):
+    """Damage also breaks the order and the UTF-8 that these rely on."""
+    docs = rng.random() < 0.5
+    layout = LAYOUT_DOCS if docs else LAYOUT_COUNTS
+
+    def rank(block):
+        ranker = Ranker(layout, 1 << 16, 50, rng.choice([0, 3, 1000]))
+        ranker.add(block)
+        list(ranker.take())
+
+    def add_to_table(block):
+        table = SpillingTable(Sink(docs), 3, 2000, 50, docs)
+        table.add_rows(block)
+        table.finish()
+
+    def sum_up(block):
+        runs = [[block, block], [random_block(rng, docs)]]
+        list(Summer(runs, 50, array("Q", [1, 2, 2, 3]) if docs else None))
+
+    style = rng.choice(["tsv", "csv", "json", "jsonl"])
+    readers = [
+        rank,
+        add_to_table,
+        sum_up,
+        rows.Formatter(style, docs, True, rng.choice([0, 1, 1 << 50])).format,
+        lambda block: rows.decode(block, docs),
+        lambda block: rows.columns(block, docs),
+        lambda block: rows.boundary(block, docs, len(block)),
+    ]
+    for _ in range(5):
+        block = mutated(rng, random_block(rng, docs))
+        for read in readers:
+            with suppress(ValueError, OverflowError, StorageError):
+                read(block)
+                assert parsed(block, layout) is not None
+
+
+def test_the_list_scanner_takes_only_plain_lines(rng):
+    for _ in range(30):
+        lines = [b"w%d\t%d\n" % (n, rng.randrange(10 ** rng.randint(1, 16))) for n in range(9)]
+        text = mutated(rng, b"".join(lines)) + b"\n"
+        builder = BlockBuilder(False)
+        end = LineScanner(b"\t", b'"', False, 0).scan(text, 0, builder)
+        assert end == re.match(rb'([^\t\r\n"]+\t\d{1,18}\r?\n)*', text).end()
+        expected = [(w, int(n)) for w, n in re.findall(rb"(.+)\t(\d+)", text[:end]) if int(n)]
+        assert parsed(builder.take(), LAYOUT_COUNTS) == expected
