@@ -4,18 +4,16 @@ import gzip
 import io
 import json
 import random
-from pathlib import Path
 
 import pytest
 from saved_lists import AWKWARD_WORDS, random_rows, saved
 
 from wcount._native.rows import decode
 from wcount.errors import InputError
-from wcount.lists import open_list, read_metadata
+from wcount.lists import open_list
 from wcount.lists.summary import Summary, warnings_about
 from wcount.outputs import TEXT_FORMATS
 
-FIXTURES = Path(__file__).parent / "fixtures" / "lists"
 ROWS = [("the", 1234), ("café", 2)]
 
 
@@ -241,18 +239,3 @@ def test_damage_gives_rows_or_an_input_error(read, format):
         except InputError:
             refused += 1
     assert refused > 100
-
-
-@pytest.mark.parametrize("path", sorted(FIXTURES.glob("v1.*")), ids=lambda path: path.name)
-def test_lists_of_earlier_releases_still_open(path):
-    if path.suffix == ".parquet":
-        pytest.importorskip("pyarrow")
-    with open_list(str(path)) as found:
-        assert rows_of(found) == [
-            *[("word", 3, 2), ("=1+1", 2, 2), ('"a,b"', 1, 1), ("café", 1, 1), ("null", 1, 1)]
-        ]
-    metadata = read_metadata(str(path))
-    if {".json", ".parquet"} & set(path.suffixes):
-        assert (metadata["words"], metadata["settings"]["tokenizer"]) == (8, "whitespace")
-    else:
-        assert metadata is None

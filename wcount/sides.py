@@ -7,7 +7,7 @@ from wcount._native.rules import LONGEST_WORD
 from wcount.engine.budget import Needs
 from wcount.engine.mapping import map_sources
 from wcount.engine.runs import Spill
-from wcount.errors import UsageError
+from wcount.errors import InputError, UsageError
 from wcount.inputs import Notes, Source, extra_memory
 from wcount.jobs.count import CountJob
 from wcount.jobs.lists import add_lists, is_tiny, needs_of
@@ -87,8 +87,13 @@ def _judged(session: Session, name: str, files: Sequence[Source]) -> str:
     for file in files:
         if file.size < 0:
             raise UsageError(f"{file.path}: a stream may be a saved list or a corpus; {_CHOOSE}")
-    sample = files[:: max(len(files) // _FILES_JUDGED, 1)]
-    verdicts = {file.path: recognise(file, session.settings.encoding) for file in sample}
+    verdicts = {}
+    for file in files[:: max(len(files) // _FILES_JUDGED, 1)]:
+        try:
+            verdicts[file.path] = recognise(file, session.settings.encoding)
+        except InputError:
+            if session.settings.on_error != "skip":
+                raise
     suspects = [path for path, (verdict, _) in verdicts.items() if verdict != "corpus"]
     if 2 * len(suspects) < len(verdicts) or not verdicts:
         if suspects:

@@ -21,12 +21,19 @@ _ROW_LIKE = re.compile(r'[\t ,;]"?\d([\d.,]*\d)?"?[\t ,;]*$|^\s*\d+[\t ,;]\S+$|"
 
 
 def recognise(source: Source, encoding: str | None) -> tuple[Verdict, str]:
-    """What a file's start shows it to be, and if that is unclear, why."""
+    """What a file's start shows it to be, and if that is unclear, why.
+
+    Raises InputError if the file can be read neither way.
+    """
+    has_header = False
     try:
         with open_list(source, encoding) as saved:
-            if not isinstance(saved, DelimitedList) or saved.dialect.header:
+            if not isinstance(saved, DelimitedList):
                 return "list", ""
+            has_header = saved.dialect.header is not None
             rows = [row for block in islice(saved.blocks(), 1) for row in decode(block, False)]
+            if has_header:
+                return "list", ""
             if not saved.rows:
                 return "corpus", ""
             is_tabbed = saved.dialect.delimiter == "\t"
@@ -42,7 +49,8 @@ def recognise(source: Source, encoding: str | None) -> tuple[Verdict, str]:
         lines = [line for line in text.splitlines()[:_SAMPLED_LINES] if line.strip("\t ,;")]
         row_like = sum(bool(_ROW_LIKE.search(line[-200:])) for line in lines)
         is_named_so = suffix_of(unpacked_name(source.path)) in _LIST_SUFFIXES
-        if is_named_so or '"wcount_list"' in text[:100] or 0 < len(lines) <= 2 * row_like:
+        says_so = has_header or '"wcount_list"' in text[:100]
+        if is_named_so or says_so or 0 < len(lines) <= 2 * row_like:
             return "unclear", f"it looks like a list, but cannot be read as one ({error.reason})"
         return "corpus", ""
 
