@@ -40,6 +40,8 @@ def count_texts(texts: Iterable[str], **options: "Unpack[TextOptions]") -> Count
     settings = resolve(options, TextOptions.__annotations__)
     if settings.document == "file":
         raise UsageError("strings have no files: a document is a record (a string) or a line")
+    if not isinstance(texts, Iterable):
+        raise UsageError(f"texts must be an iterable of str, not {type(texts).__name__}")
     shape = shape_of(settings)
     texts = [texts] if isinstance(texts, str) else texts
     with open_session(settings) as session:
@@ -52,6 +54,8 @@ def tokenize(text: str, **options: "Unpack[WordOptions]") -> list[str]:
     """The words of a text, in order and in the form in which they are counted."""
     from wcount.keywords import WordOptions
 
+    if not isinstance(text, str):
+        raise UsageError(f"the text must be str, not {type(text).__name__}")
     return CountJob(resolve(options, WordOptions.__annotations__)).tokenize(text)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from wcount.errors import UsageError
 from wcount.inputs import Chunk, Source, Split
 
 _FILE_COST = 4096  # opening a file takes as long as counting this many bytes
@@ -107,7 +108,7 @@ def batch_texts(texts: Iterable[str], size: int) -> Iterator[tuple[list[Texts], 
     filled = 0
     for text in texts:
         if not isinstance(text, str):
-            raise TypeError(f"texts must be str, not {type(text).__name__}")
+            raise UsageError(f"texts must be str, not {type(text).__name__}")
         records.append(text)
         filled += text.__sizeof__()
         if filled >= size:
