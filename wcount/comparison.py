@@ -1,11 +1,10 @@
 """Rank the words that mark one corpus or list against another."""
 
-import os
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack
 
-from wcount.counts import notebook_table
+from wcount.counts import notebook_table, output_path
 from wcount.engine.budget import Needs
 from wcount.errors import InputError, UsageError, WcountError, require
 from wcount.jobs.contrast import MOST_WORDS, NUMPY_MEMORY, contrast
@@ -60,7 +59,7 @@ class Comparison:
 
     def write(self, path: StrPath, format: str | None = None) -> None:
         """Save the rows, in the format that the name or `format` asks for. It is atomic."""
-        path = os.fsdecode(path)
+        path = output_path(path)
         shape = _shape(path, format)._replace(compared=self._totals)
         with open_output(path) as out:
             write_list(out, self._store.blocks(), shape, self.stats)

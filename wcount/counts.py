@@ -1,6 +1,5 @@
 """The result of a count, as a read-only mapping."""
 
-import os
 from collections.abc import ItemsView, Iterable, Iterator, Mapping, Sequence, ValuesView
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar, overload
@@ -9,7 +8,7 @@ from wcount._native.blocks import LAYOUT_COUNTS, LAYOUT_DOCS
 from wcount._native.index import Index
 from wcount._native.rows import columns, decode
 from wcount.errors import UsageError, require
-from wcount.options import StrPath
+from wcount.options import StrPath, resolve
 from wcount.outputs import Shape, choose_format, open_output, write_list
 from wcount.rowstore import RowStore
 from wcount.terminal import printable
@@ -72,11 +71,12 @@ class Counts(Mapping[str, int]):
 
     def most_common(self, n: int | None = None) -> list[tuple[str, int]]:
         """The `n` most frequent words with their counts, or all of them."""
+        n = len(self) if n is None else min(max(n, 0), len(self))
         if self.stats["settings"]["sort"] == "count":
-            return list(islice(self.items(), None if n is None else max(n, 0)))
+            return list(islice(self.items(), n))
         from heapq import nlargest
 
-        return nlargest(len(self) if n is None else n, self.items(), key=lambda row: row[1])
+        return nlargest(n, self.items(), key=lambda row: row[1])
 
     def total(self) -> int:
         """The sum of the counts held. `stats["words"]` also has those that a filter cut."""
@@ -87,7 +87,7 @@ class Counts(Mapping[str, int]):
 
     def write(self, path: StrPath, format: str | None = None) -> None:
         """Save the rows, in the format that the name or `format` asks for. It is atomic."""
-        path = os.fsdecode(path)
+        path = output_path(path)
         shape = self._shape(*choose_format(path, format))
         with open_output(path) as out:
             write_blocks(out, self._store.blocks(), shape, self.stats)
@@ -162,6 +162,13 @@ class _Values(ValuesView[int]):
 
     def __iter__(self) -> Iterator[int]:
         return (row[1] for row in self._mapping._rows())
+
+
+def output_path(path: StrPath) -> str:
+    checked = resolve({"output": path}).output
+    if checked is None:
+        raise UsageError('name the file to write, or "-" for standard output')
+    return checked
 
 
 def notebook_table(names: Sequence[str], rows: Iterable[list[str]], length: int, note: str) -> str:

@@ -133,9 +133,9 @@ def _find(session: Session, paths: list[str]) -> list[Source]:
     settings = session.settings
     named: dict[str, list[str]] = {}
     for path in paths:
-        named.setdefault(path if path == "-" else os.path.realpath(path), []).append(path)
+        named.setdefault(_real(path), []).append(path)
     own = [settings.stats, settings.output]
-    if settings.output not in (None, "-") and os.path.realpath(settings.output or "") in named:
+    if settings.output not in (None, "-") and _real(settings.output or "") in named:
         session.warnings.append(f"{own.pop()}: added as a list, and then replaced by the sum")
     ignore = ["/dev/stdout" if path == "-" else path for path in own if path]
     sources = find(paths, settings, session.notes, ignore)
@@ -148,6 +148,10 @@ def _find(session: Session, paths: list[str]) -> list[Source]:
     if repeats:
         session.warnings.append(f"{some(list(repeats))}: named more than once, and added each time")
     return sources
+
+
+def _real(path: str) -> str:
+    return path if path == "-" or "\0" in path else os.path.realpath(path)
 
 
 def _all_words(lists: Sequence[Summary], docs: bool) -> int:
