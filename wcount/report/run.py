@@ -7,15 +7,17 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
+from wcount.engine.monitor import MOST_TASKS
 from wcount.report import charts
 from wcount.report.page import counted, duration, shown
-from wcount.settings import Settings
+from wcount.settings import WORD_RULES, Settings
 from wcount.terminal import format_size
 
 PHASES = ("map", "reduce", "write", "plan")  # in the order of their colours
 MOST_SPANS = 600
 MOST_LANES = 128
 MOST_COLUMNS = 128
+_OF_A_LIST = (*WORD_RULES, "docs", "document", "top", "min_count", "min_docs", "per_million")
 
 
 class Run(NamedTuple):
@@ -29,6 +31,8 @@ class Run(NamedTuple):
 
 def present(stats: dict[str, Any]) -> Run | None:
     """None for a saved list, whose run is not known."""
+    if "lists" in stats:
+        return None
     # The phase that feeds this page is still under way, and has no time yet.
     timed = stats.get("phases", {})
     ended = {name: phase for name, phase in timed.items() if phase["seconds"]}
@@ -37,13 +41,20 @@ def present(stats: dict[str, Any]) -> Run | None:
         return None
     met = {task["phase"] for task in tasks}
     phases = [phase for phase in PHASES if phase in met] + sorted(met.difference(PHASES))
-    return Run(*_timeline(tasks, phases), phases, *_partitions(stats.get("partitions", [])), ended)
+    timeline, note = _timeline(tasks, phases)
+    if len({task["worker"] for task in tasks}) > (stats.get("settings", {}).get("workers") or math.inf):
+        note += " The parent process has a lane if it ran small tasks, as has a replaced worker."
+    if len(stats["tasks"]) == MOST_TASKS:
+        note += " Later tasks were not recorded."
+    return Run(timeline, note, phases, *_partitions(stats.get("partitions", [])), ended)
 
 
 def settings_of(stats: dict[str, Any]) -> list[tuple[str, str]]:
     """The options that were set or always matter, spelled as on the command line."""
     listed = []
     settings = stats.get("settings", {})
+    if "lists" in stats:  # how the lists were read back says nothing about the counts
+        settings = {name: value for name, value in settings.items() if name in _OF_A_LIST}
     always = {"case", "schedule", "executor", *([] if settings.get("pattern") else ["tokenizer"])}
     for name, value in settings.items():
         is_default = value in (None, [], Settings._field_defaults.get(name))

@@ -37,6 +37,11 @@ function follow(rank, clicked = null) {
 /** Scroll a pane, but not the page, until `mark` shows. */
 function reveal(mark, contents) {
   if (!mark) return;
+  // The lots around it must have their true heights, or it would move once they are drawn.
+  const lot = mark.parentElement;
+  for (const near of [lot.previousElementSibling, lot, lot.nextElementSibling]) {
+    near?.style.setProperty("content-visibility", "visible");
+  }
   const [box, view] = [mark, contents].map((element) => element.getBoundingClientRect());
   if (box.top >= view.top && box.bottom <= view.bottom) return;
   contents.scrollTop += box.top - view.top - view.height / 2;
