@@ -32,6 +32,7 @@ def test_every_stage_agrees_with_a_count(seed):
     assert len(trace.splits) <= choices.mappers
     assert sum(split.size for split in trace.splits) == len(text.encode())
     assert [key.word for split in trace.splits for key in split.keys] == words
+    assert "".join(piece for split in trace.splits for piece, _ in split.pieces) == text
     sums = [(key.word, key.total) for keys in trace.partitions for key in keys]
     assert sorted(sums) == sorted(Counter(words).items())
     assert len(trace.partitions) == choices.partitions
@@ -42,6 +43,12 @@ def test_every_stage_agrees_with_a_count(seed):
             reduced["distinct"],
             reduced["words"],
         )
+
+
+def test_an_overlong_word_is_reported():
+    trace = stages.trace("x" * 70_000 + " ox", stages.Choices())
+    assert [key.word for split in trace.splits for key in split.keys] == ["ox"]
+    assert "left out: 1" in trace.warnings[0]
 
 
 @contextmanager
@@ -122,7 +129,7 @@ def test_a_port_in_use_is_one_line(web_extra):
     assert port in done.stderr and "in use" in done.stderr
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_ends_it_quietly(web_extra, number):
     with running() as (server, address):
         assert send(address)[0] == 200
@@ -199,6 +206,23 @@ def test_a_word_is_followed_by_mouse_and_by_keyboard(url, visit):
     assert "hill 1" in marks.evaluate_all(lit)
     run(page, "hill hill")
     assert "hill 2" in marks.evaluate_all(lit)
+
+
+def test_a_followed_word_is_brought_into_view_in_a_long_text(url, visit):
+    page = visit(url)
+    run(page, " ".join(f"w{number}" for number in range(4000)))
+    page.get_by_label("Follow a word").fill("w3777")
+    page.keyboard.press("Enter")
+    rank = page.inner_text("#follow p").split()[-1]
+    shows = """async mark => {
+      const contents = mark.closest(".contents");
+      contents.scrollIntoView({ block: "center" });
+      for (let frame = 0; frame < 4; frame++) await new Promise(requestAnimationFrame);
+      const { x, y, width, height } = mark.getBoundingClientRect();
+      return mark.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+    }"""
+    for stage in ("split", "map", "shuffle", "reduce"):
+        assert page.locator(f'#{stage} [data-rank="{rank}"]').evaluate(shows), stage
 
 
 def test_files_are_dropped_or_opened_and_stay_text(url, visit):

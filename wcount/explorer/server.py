@@ -99,7 +99,7 @@ def _decoded(body: bytes) -> str:
     except UnicodeError as error:
         raise HTTPException(415, NOT_TEXT) from error
     if "\0" in text:
-        raise HTTPException(415, NOT_TEXT)
+        raise HTTPException(415, f"It holds NUL bytes. {NOT_TEXT}")
     return text
 
 

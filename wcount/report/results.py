@@ -51,7 +51,7 @@ def present(digest: Digest, shape: Shape, ngram: int = 1) -> Results:
             "Count against rank", {"": digest.curve}, "rank", "count", log=True, height=460
         )
     return Results(
-        noun="word" if ngram == 1 else f"{ngram}-gram",
+        noun=f"{ngram}-gram" if ngram in range(2, 100) else "word",
         entries=[entry._replace(is_function_word=int(flag)) for _, entry, flag in marked],
         rows=digest.rows,
         once=digest.once,

@@ -42,7 +42,9 @@ def present(stats: dict[str, Any]) -> Run | None:
     met = {task["phase"] for task in tasks}
     phases = [phase for phase in PHASES if phase in met] + sorted(met.difference(PHASES))
     timeline, note = _timeline(tasks, phases)
-    if len({task["worker"] for task in tasks}) > (stats.get("settings", {}).get("workers") or math.inf):
+    if len({task["worker"] for task in tasks}) > (
+        stats.get("settings", {}).get("workers") or math.inf
+    ):
         note += " The parent process has a lane if it ran small tasks, as has a replaced worker."
     if len(stats["tasks"]) == MOST_TASKS:
         note += " Later tasks were not recorded."
@@ -66,7 +68,7 @@ def settings_of(stats: dict[str, Any]) -> list[tuple[str, str]]:
             value = f"{value / 2**20:.0f}M"
         listed.append(("--" + name.replace("_", "-"), "yes" if value is True else shown(value)))
     for purpose, version in stats.get("unicode", {}).items():
-        listed.append((f"Unicode {purpose.replace('_', ' ')}", shown(version)))
+        listed.append((shown(f"Unicode {purpose.replace('_', ' ')}"), shown(version)))
     return listed
 
 
@@ -115,7 +117,9 @@ def _partitions(partitions: list[dict[str, int]]) -> tuple[Markup | None, str]:
     sizes = [partition["distinct"] for partition in partitions]
     note = f"One partition holds all {counted(sizes[0], 'key')}."
     if len(sizes) > 1:
-        note = f"Each of the {len(sizes):,} holds from {min(sizes):,} to {max(sizes):,} distinct keys."
+        note = (
+            f"Each of the {len(sizes):,} holds from {min(sizes):,} to {max(sizes):,} distinct keys."
+        )
     if step > 1:
         note += f" A bar shows the largest of {step:,} partitions."
     return charts.columns("Distinct keys in each partition", bars, "partition"), note

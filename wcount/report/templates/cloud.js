@@ -5,7 +5,7 @@ const CLOUD = {
   seed: 1,
   tallest: 480,
   smallest: 11, // pixels, for any word
-  smallestTop: 32, // for the first word; below this the sizes would all look alike
+  smallestTop: 24, // for the first word; below this the sizes would all look alike
   fill: 0.6, // the share of the area that a spiral can cover
   letters: 40,
   colours: 5,

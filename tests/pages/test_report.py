@@ -1,0 +1,195 @@
+"""What the report holds, read without a browser."""
+
+import gzip
+import io
+import json
+import math
+import random
+import re
+from collections import Counter
+
+import pytest
+
+import wcount
+from wcount._native.rows import encode_rows
+from wcount.outputs import Shape
+from wcount.report import digest, function_words, write_report
+from wcount.settings import Tuning
+
+
+def ranked(rows):
+    return sorted(rows, key=lambda row: (-row[1], row[0].encode()))
+
+
+def blocks_of(rows, size=500, docs=False):
+    return [encode_rows(rows[at : at + size], docs) for at in range(0, len(rows), size)]
+
+
+def report_of(rows, **stats):
+    total = sum(count for _, count in rows)
+    out = io.BytesIO()
+    stats = {"words": total, "distinct": len(rows), "files": 1, "bytes": 1, **stats}
+    write_report(out, blocks_of(rows), Shape("html", None, False, False, total), stats)
+    return out.getvalue().decode()
+
+
+def table_of(html):
+    data = re.search(r'<script type="application/json">(.*?)</script>', html)[1]
+    return [(word, int(count.replace(",", ""))) for word, count, *_ in json.loads(data)]
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("order", [ranked, sorted])
+def test_digest_agrees_with_sorting(monkeypatch, order, seed):
+    monkeypatch.setattr(digest, "MOST_ROWS", 40)
+    rng = random.Random(seed)
+    words = {"".join(rng.choices("abé中", k=rng.randint(1, 7))) for _ in range(rng.randint(1, 900))}
+    rows = [(word, int(rng.paretovariate(0.4)) % 2**63 or 1, len(word)) for word in sorted(words)]
+    found = digest.digest([b"", *blocks_of(order(rows), rng.randint(1, 99), docs=True)], True)
+
+    expected = ranked(rows)
+    assert found.top == expected[:40]
+    assert (found.rows, found.once) == (len(rows), sum(row[1] == 1 for row in rows))
+    assert (found.curve[0][0], found.curve[-1][0]) == (1, len(rows))
+    for rank, count in found.curve:
+        assert math.isclose(count, expected[rank - 1][1], rel_tol=5e-4)
+
+
+@pytest.mark.parametrize("count", [1, 2, 10, 2**32 + 1, 2**53 + 1, 2**64 - 1])
+def test_counts_are_exact(count):
+    html = report_of([("word", count)])
+    assert table_of(html) == [("word", count)]
+    assert f"<title>word: {count:,}</title>" in html
+
+
+def test_no_words():
+    assert "There are no words to show" in report_of([])
+
+
+@pytest.mark.parametrize("filler", ["x", "<" * 200, "𐌰" * 200, "\x01" * 200], ids=ascii)
+def test_stays_small_and_says_what_it_left_out(filler):
+    rows = [(f"{rank}{filler}", 10**14 // rank) for rank in range(1, 30_001)]
+    task = {"phase": "map", "bytes": 10**9, "spills": 3}
+    html = report_of(
+        rows,
+        tasks=[{**task, "worker": at % 300, "start": at, "end": at + 1} for at in range(20_000)],
+        partitions=[{"distinct": at, "words": at, "bytes": at} for at in range(5000)],
+        phases={},
+        skipped=[{"path": "<" * 4000, "reason": "<" * 4000}] * 5000,
+        warnings=["<" * 4000] * 500,
+        settings={"pattern": "<" * 10**6},
+    )
+    table = table_of(html)
+    assert len(html.encode()) < 2_000_000
+    assert [count for _, count in table] == [count for _, count in rows[: len(table)]]
+    assert f"leaves out the other {30_000 - len(table):,}." in html
+    assert ("cut short" in html) == (filler != "x")
+    assert "and 4,980 more" in html
+    assert "20,000 tasks on 300 workers. A bar stands for" in html
+    assert "from 0 to 4,999 distinct keys. A bar shows the largest of 40 partitions" in html
+
+
+def test_says_when_the_list_is_not_whole():
+    assert "holds 1 of the 70 distinct words" in report_of([("a", 5)], distinct=70)
+
+
+def test_function_words_of_each_language_met():
+    function = ["The", "of", "and", "to", "with", "that", "не", "на", "что", "он", "как", "она"]
+    content = ["whale", "harpoon", "кит", "dem"]  # "dem" is on the German list
+    codes, marked = function_words.find([*function, *content, "of whale", "whale harpoon"])
+    assert sorted(codes) == ["en", "ru"]
+    assert marked == [True] * len(function) + [False] * len(content) + [True, False]
+    assert function_words.find(content) == ([], [False] * len(content))
+
+
+def facts_of(html):
+    """The totals and the settings."""
+    return dict(re.findall(r"<dt>(.*?)</dt><dd>(.*?)</dd>", html))
+
+
+TEXT = "b c c a c b é"
+ROWS = [("c", 3), ("b", 2), ("a", 1), ("é", 1)]
+
+
+@pytest.fixture
+def page_by(cli, tmp_path):
+    """Run a command beside a.txt, and return the page that it writes."""
+    (tmp_path / "a.txt").write_text(TEXT, encoding="utf-8")
+
+    def run(*arguments, status=0, **more):
+        done = cli(*arguments, "-o", "page.html", **more)
+        assert done.returncode == status, done.stderr
+        return (tmp_path / "page.html").read_text(encoding="utf-8")
+
+    return run
+
+
+def test_a_fresh_run_tells_how_it_went(page_by):
+    html = page_by("a.txt", "--sort", "word", "--memory", "200M", "-p", "3")
+    assert table_of(html) == ROWS
+    expected = {"Words": "7", "Distinct words": "4", "Files": "1", "Text": "14 B"}
+    expected |= {"--tokenizer": "words", "--memory": "200M", "--sort": "word"}
+    assert facts_of(html).items() >= expected.items() and "--field" not in facts_of(html)
+    assert "4 tasks on 1 worker." in html and "Each of the 3 holds" in html
+    assert re.findall(r'scope="row" class="text">(\w+)', html) == ["plan", "map", "reduce"]
+
+
+def test_counts_write_a_report_of_ngrams_and_documents(tmp_path):
+    wcount.count_texts(["a b a b", "a b"], ngram=2, docs=True).write(tmp_path / "x.html")
+    html = (tmp_path / "x.html").read_text(encoding="utf-8")
+    assert '[["a b","3","75.00%","2",0],["b a","1","25.00%","1",0]]' in html
+    assert facts_of(html).items() >= {"2-grams": "4", "Distinct 2-grams": "2"}.items()
+
+
+def test_the_name_of_a_skipped_file_stays_text(page_by, tmp_path):
+    name = "<img src=x onerror=alert(1)>.gz"
+    (tmp_path / name).write_bytes(gzip.compress(b"lost words")[:-6])
+    html = page_by("a.txt", name, "--on-error", "skip", status=3)
+    assert table_of(html) == ROWS
+    assert "<img" not in html and "&lt;img src=x onerror=alert(1)&gt;.gz" in html
+
+
+@pytest.mark.parametrize("name", ["a.tsv", "a.csv.gz", "a.jsonl", "a.json", "a.parquet"])
+def test_a_saved_list_gives_the_same_rows_and_claims_only_what_it_states(page_by, tmp_path, name):
+    if name == "a.parquet":
+        pytest.importorskip("pyarrow")
+    wcount.count(tmp_path / "a.txt", case="fold", sort="word", output=tmp_path / name)
+    html = page_by("report", name)
+    assert table_of(html) == ROWS and "How the run went" not in html
+    expected = {"Words": "7", "Distinct words": "4"}
+    if name in ("a.json", "a.parquet"):
+        expected |= {"Files": "1", "Text": "14 B", "--tokenizer": "words", "--case": "fold"}
+    assert {k: v for k, v in facts_of(html).items() if not k.startswith("Unicode")} == expected
+
+
+def test_a_list_in_any_order_and_beyond_the_tables_is_added_up(page_by):
+    rng = random.Random(1)
+    rows = [(f"w{rng.randrange(900)}", rng.randint(1, 50)) for _ in range(3000)]
+    sums = Counter()
+    for word, count in rows:
+        sums[word] += count
+    saved = "".join(f"{word}\t{count}\n" for word, count in rows).encode()
+    tuning = Tuning(largest_table=6000, largest_fan_in=3, run_block=48)
+    assert table_of(page_by("report", "-", input=saved, tuning=tuning)) == ranked(sums.items())
+
+
+def test_a_list_that_was_cut_short_says_so(page_by, tmp_path):
+    wcount.count(tmp_path / "a.txt", top=2, output=tmp_path / "top.json")
+    html = page_by("report", "top.json")
+    assert facts_of(html).items() >= {"Words": "7", "Distinct words listed": "2"}.items()
+    assert "cut short by --top" in html and '"3","42.86%"' in html
+
+
+def test_an_empty_text_and_an_empty_list(page_by):
+    assert "There are no words to show" in page_by("-")
+    assert "There are no words to show" in page_by("report", "-")
+
+
+@pytest.mark.parametrize(("output", "status"), [("old.html", 1), ("bad.tsv", 2), ("old.csv", 2)])
+def test_a_failure_leaves_the_old_file(cli, tmp_path, output, status):
+    for name in ("bad.tsv", output):
+        (tmp_path / name).write_text("a\t2\nb\tmany\n")
+    done = cli("report", "bad.tsv", "-o", output)
+    assert done.returncode == status and done.stderr.count(b"\n") == 1
+    assert (b"bad.tsv" if status == 1 else output.encode()) in done.stderr
+    assert (tmp_path / output).read_text() == "a\t2\nb\tmany\n"

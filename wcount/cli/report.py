@@ -1,0 +1,38 @@
+"""wcount report"""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from wcount.cli.messages import conclude
+from wcount.cli.options import Command, settings_of, shared
+
+
+@click.command("report", cls=Command)
+@click.argument(
+    "lists", nargs=-1, required=True, metavar="LIST...", type=click.Path(readable=False)
+)
+@shared("encoding", "Rows", "output", "quiet", "workers", "memory", "temp_dir", without=["sort"])
+def command(lists: tuple[str, ...], **options: Any) -> None:
+    """Make one self-contained web page of a saved list of words and counts.
+
+    A LIST is a file in any of wcount's formats, a directory of them, or - for standard input.
+    Its rows may be in any order. Several lists are added up.
+
+    \b
+    Examples:
+      wcount report counts.tsv -o report.html
+      wcount corpus/ -o report.html              count and report in one step
+    """
+    settings = settings_of({**options, "format": "html"})
+    output = settings.output or "-"
+    if output == "-":
+        if sys.stdout is not None and sys.stdout.isatty():
+            raise click.UsageError("name the page to write, as in -o report.html")
+    elif output in lists or os.path.splitext(output.lower())[1] not in ("", ".html", ".htm"):
+        raise click.UsageError(f"{output}: give the page a name of its own that ends in .html")
+    from wcount.merging import merge_to_output
+
+    conclude(merge_to_output(list(lists), settings), not settings.progress)
