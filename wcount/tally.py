@@ -48,6 +48,7 @@ def reduce_to_rows(session: Session, spills: Sequence[Spill]) -> list[Rows]:
 
 def write_rows(session: Session, rows: Sequence[Rows], shape: Shape) -> None:
     """Stream the rows to the session's output."""
+    session.monitor.end()  # loading a format's libraries is part of writing
     out, stats = session.out, session.update_stats()
     assert out is not None
     shape = shape._replace(total=stats["words"])
