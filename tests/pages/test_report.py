@@ -134,6 +134,13 @@ def test_a_fresh_run_tells_how_it_went(page_by):
     assert re.findall(r'scope="row" class="text">(\w+)', html) == ["plan", "map", "reduce"]
 
 
+def test_making_the_page_is_not_billed_to_the_count(page_by):
+    html = page_by("a.txt")
+    figures = [facts_of(html)["Counted in"], *re.findall(r"</th>\s*<td>(.*?)</td>", html)]
+    whole, *phases = (float(f.split()[0]) * (1 if "ms" in f else 1000) for f in figures)
+    assert len(phases) == 3 and sum(phases) <= 1.02 * whole + 1
+
+
 def test_counts_write_a_report_of_ngrams_and_documents(tmp_path):
     wcount.count_texts(["a b a b", "a b"], ngram=2, docs=True).write(tmp_path / "x.html")
     html = (tmp_path / "x.html").read_text(encoding="utf-8")

@@ -102,7 +102,7 @@ def _timeline(tasks: list[dict[str, Any]], phases: list[str]) -> tuple[Markup, s
 
 
 def _partitions(partitions: list[dict[str, int]]) -> tuple[Markup | None, str]:
-    if not partitions:
+    if len(partitions) < 2:
         return None, ""
     step = math.ceil(len(partitions) / MOST_COLUMNS)
     bars = []
@@ -115,11 +115,7 @@ def _partitions(partitions: list[dict[str, int]]) -> tuple[Markup | None, str]:
         )
         bars.append(charts.Bar(str(first), largest["distinct"], tip))
     sizes = [partition["distinct"] for partition in partitions]
-    note = f"One partition holds all {counted(sizes[0], 'key')}."
-    if len(sizes) > 1:
-        note = (
-            f"Each of the {len(sizes):,} holds from {min(sizes):,} to {max(sizes):,} distinct keys."
-        )
+    note = f"Each of the {len(sizes):,} holds from {min(sizes):,} to {max(sizes):,} distinct keys."
     if step > 1:
         note += f" A bar shows the largest of {step:,} partitions."
     return charts.columns("Distinct keys in each partition", bars, "partition"), note
