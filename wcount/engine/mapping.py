@@ -116,10 +116,10 @@ class MapPhase:
         while self._bad or again:
             for order, batch in self._batches.items():
                 done = settled.setdefault(order, set())
-                done |= self._results[order].left_out.keys()
+                done.update(self._results[order].left_out)
                 paths = {piece.source.path for piece in batch.pieces if isinstance(piece, Split)}
                 if (paths & self._bad.keys()) - done:
-                    done |= self._bad.keys()
+                    done.update(self._bad)
                     again.append(batch)
             if not again:
                 return
