@@ -1,0 +1,23 @@
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+class Collector:
+    @property
+    def pairs(self) -> int: ...
+    @property
+    def text(self) -> str: ...
+    def __init__(
+        self,
+        spill: Callable[[Iterator[tuple[int, Iterator[bytes]]]], None],
+        dumps: Callable[[object], bytes],
+        partitioner: Callable[[Any], int] | None,
+        partitions: int,
+        budget: int,
+        block_size: int,
+    ) -> None: ...
+    def add(self, key: object, value: object) -> int: ...
+    def map(
+        self, mapper: Callable[[str, str], Iterable[Any]], path: str, texts: list[str]
+    ) -> None: ...
+    def flush(self) -> None: ...
+    def clear(self) -> None: ...

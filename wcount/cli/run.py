@@ -1,0 +1,85 @@
+"""wcount run"""
+
+import os
+import sys
+from contextlib import redirect_stdout
+from types import ModuleType
+from typing import Any
+
+import click
+
+from wcount.cli.messages import conclude
+from wcount.cli.options import Command, settings_of, shared
+from wcount.errors import InputError, UsageError, cause_of
+
+_MODULE = "__wcount_job__"
+_ROLES = ("mapper", "reducer", "combiner", "partitioner")
+_OWN_HELP = {
+    "document": "What the mapper is given. [line; record for JSONL and Parquet]",
+    "field": "The field of a record that the mapper is given; a.b if nested. [text]",
+    "format": "tsv, csv, json or jsonl.",
+}
+
+
+@click.command("run", cls=Command)
+@click.argument("job", type=click.Path(readable=False), metavar="JOB.py")
+@click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]...")
+@shared("Input", "document", "Output", "Engine")
+def command(job: str, paths: tuple[str, ...], **options: Any) -> None:
+    """Run the MapReduce job in a Python file, and write its pairs in key order.
+
+    \b
+    The file defines two generators, and may add a combiner and a partitioner:
+      def mapper(path, line):
+          for word in line.split():
+              yield word, 1
+      def reducer(key, values):
+          yield key, sum(values)
+
+    \b
+    Examples:
+      wcount run job.py corpus/ -o pairs.tsv
+      wcount run job.py logs/ --include '*.gz' --memory 512M -o pairs.jsonl
+    """
+    settings = settings_of(options, table_on_terminal=False)
+    if not paths and settings.files_from is None:
+        if sys.stdin is None or sys.stdin.isatty():
+            raise click.UsageError("name a file or a directory after the job, or pipe text in")
+        paths = ("-",)
+    from wcount.jobs.python.job import checked_code
+    from wcount.mapreduce import run_to_output
+
+    module = _load(job)
+    for role in _ROLES[:2]:
+        if not hasattr(module, role):
+            raise UsageError(f"{job} defines no {role}; see wcount run --help")
+    code = checked_code(**{role: getattr(module, role, None) for role in _ROLES})
+    conclude(run_to_output(list(paths), code, settings), not settings.progress)
+
+
+for _option in command.params:
+    if isinstance(_option, click.Option):
+        _option.help = _OWN_HELP.get(_option.name or "", _option.help)
+
+
+def _load(path: str) -> ModuleType:
+    """Run the file as Python runs a script, but not as __main__. Workers get its functions."""
+    import cloudpickle
+
+    from wcount.jobs.python.blame import job_error
+
+    try:
+        with open(path, "rb") as file:
+            source = file.read()
+    except OSError as error:
+        raise InputError(path, cause_of(error)) from error
+    module = sys.modules[_MODULE] = ModuleType(_MODULE)
+    module.__file__ = os.path.abspath(path)
+    sys.path.insert(0, os.path.dirname(os.path.realpath(path)))
+    cloudpickle.register_pickle_by_value(module)
+    try:
+        with redirect_stdout(sys.stderr):
+            exec(compile(source, module.__file__, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        raise job_error(f"cannot load the job {path}", error) from error
+    return module

@@ -1,0 +1,1 @@
+"""Jobs whose mapper and reducer are a user's Python functions."""

@@ -1,0 +1,93 @@
+"""Turn a part of the input into the strings that a mapper is given."""
+
+import codecs
+import io
+import sys
+from collections.abc import Iterable, Iterator
+
+from wcount.errors import InputError, WcountError
+from wcount.inputs import Notes, Part
+from wcount.terminal import format_size
+
+
+class _Held:
+    """The start of a line or a file, which the mapper must be given whole."""
+
+    def __init__(self, name: str, what: str, limit: int) -> None:
+        self._what = f"{name}: {what}"
+        self._limit = limit
+        self._pieces: list[str] = []
+        self._size = 0
+
+    def add(self, text: str) -> None:
+        self._pieces.append(text)
+        self._size += sys.getsizeof(text)
+        # Not an InputError: skipping the file would make the result depend on the budget.
+        if self._size > self._limit:
+            raise WcountError(
+                f"{self._what} takes more than the {format_size(self._limit)} that a mapper may "
+                "be given at once; raise --memory or lower --workers"
+            )
+
+    def take(self) -> str:
+        pieces, self._pieces, self._size = self._pieces, [], 0
+        return "".join(pieces)
+
+
+def documents(part: Part, document: str | None, notes: Notes, limit: int) -> Iterator[list[str]]:
+    """Batches of the part's lines or records, or the whole of it."""
+    if part.records is None:
+        if document == "record":
+            raise InputError(part.name, "plain text has no records; use --document file or line")
+        pieces = _decoded(part, notes)
+    elif document in (None, "record"):
+        yield from part.records
+        return
+    else:
+        pieces = (_as_lines(records) for records in part.records)
+    if document == "file":
+        held = _Held(part.name, "its text", limit)
+        for piece in pieces:
+            held.add(piece)
+        yield [held.take()]
+    else:
+        yield from _lines(pieces, _Held(part.name, "a line", limit))
+
+
+def _decoded(part: Part, notes: Notes) -> Iterator[str]:
+    utf8 = codecs.getincrementaldecoder("utf-8")()
+    decoder = io.IncrementalNewlineDecoder(utf8, translate=True)
+
+    def decode(block: bytes | memoryview, final: bool) -> str:
+        try:
+            text = decoder.decode(block, final)
+        except UnicodeDecodeError:
+            notes.suspect(part.name)
+            utf8.errors = "replace"
+            return decoder.decode(block, final)
+        if "\0" in text:
+            notes.suspect(part.name)
+        return text
+
+    for block in part.text or ():
+        yield decode(block, False)
+    yield decode(b"", True)
+
+
+def _as_lines(records: list[str]) -> str:
+    """Each record as a text file would hold it, with a line feed at its end."""
+    texts = (record.replace("\r\n", "\n").replace("\r", "\n") for record in records)
+    return "".join([text if text.endswith("\n") else text + "\n" for text in texts])
+
+
+def _lines(pieces: Iterable[str], held: _Held) -> Iterator[list[str]]:
+    for piece in pieces:
+        lines = piece.split("\n")
+        rest = lines.pop()
+        if lines:
+            held.add(lines[0])
+            lines[0] = held.take()
+            yield lines
+        held.add(rest)
+    if last := held.take():
+        yield [last]

@@ -1,0 +1,181 @@
+"""MapReduce in the callback style of the classic C interface: MR_Run, MR_Emit and MR_GetNext."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal, TypedDict, TypeVar, Unpack
+
+from wcount._native.collector import Collector
+from wcount._native.groups import Groups
+from wcount.engine.budget import Needs
+from wcount.engine.runs import Run
+from wcount.engine.tasks import Context, Task
+from wcount.errors import UsageError
+from wcount.inputs import Source
+from wcount.jobs.python.blame import Blame, brief, debuggable, job_error
+from wcount.jobs.python.job import Collected, PythonJob, checked_code
+from wcount.jobs.python.reduce import Reduced, merged, pair_writer
+from wcount.mapreduce import Pairs, job_session, keep_pairs, reduce_to_blocks
+from wcount.options import Paths, StrPath, path_list, resolve
+
+__all__ = ["emit", "get_next", "run"]
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+_TASKS_PER_WORKER = 8
+_FILE_COST = 4096
+_SOURCE_MEMORY = 500
+
+
+class RunOptions(TypedDict, total=False):
+    """What `run` takes. The map function reads its files itself, so no option says how."""
+
+    include: Paths | None
+    exclude: Paths | None
+    hidden: bool | None
+    follow: bool | None
+    files_from: StrPath | None
+    stats: StrPath | None
+    progress: bool | None
+    verbose: bool | None
+    memory: int | str | None
+    temp_dir: StrPath | None
+    executor: Literal["process", "thread"] | None
+    scheduler: object
+    work_dir: StrPath | None
+    config: StrPath | None
+
+
+class _Current(threading.local):
+    """The task that this thread is running."""
+
+    collector: Collector | None = None
+    turn: tuple[Any, int, Iterator[Any]] | None = None  # a key, its partition, its values
+
+
+_current = _Current()
+_mapping: set[Blame] = set()  # of the map tasks in this process
+
+
+@debuggable
+def run(
+    files: Paths,
+    map: Callable[[str], object],
+    reduce: Callable[[K, int], V | None],
+    num_workers: int | None = None,
+    num_parts: int | None = None,
+    **options: Unpack[RunOptions],
+) -> Pairs[K, V]:
+    """Call `map(path)` on each file, shortest first, then `reduce(key, partition)` on each key.
+
+    A partition has one reducer, which meets its keys in ascending order and is never run twice.
+    What `reduce` returns, unless None, is that key's result.
+    """
+    sizes = {"workers": num_workers, "partitions": num_parts}
+    if sizes.keys() & options.keys():
+        raise UsageError("mr.run calls these options num_workers and num_parts")
+    settings = resolve({**options, **sizes}, [*RunOptions.__annotations__, *sizes])
+    settings = settings._replace(schedule="fifo")  # the files are sorted here
+    code = checked_code(map=map, reduce=reduce)
+    with job_session(settings, code) as (session, job):
+        engine = session.engine
+        sources = sorted(session.find(path_list(files)), key=lambda source: source.size)
+        session.notes.files = len(sources)
+        session.notes.bytes = sum(max(source.size, 0) for source in sources)
+        engine.allot(Needs(job.memory + _SOURCE_MEMORY * len(sources), job.memory))
+        engine.monitor.begin("map", session.notes.bytes)
+        tasks = [
+            _map_task(job, batch, engine.partitions)
+            for batch in _batches(sources, _TASKS_PER_WORKER * engine.budget.workers)
+        ]
+        blocks = reduce_to_blocks(session, job, engine.run(tasks), _reduce_keys, repeatable=False)
+        return keep_pairs(session, code, blocks)
+
+
+def emit(key: object, value: object) -> None:
+    """From `map`: send a pair to its key's partition."""
+    collector = _current.collector
+    if collector is None:
+        error = UsageError("mr.emit works only in the thread in which mr.run calls map")
+        # A thread that `map` started takes its exception with it, and the pair would be lost.
+        for blame in list(_mapping):
+            blame.failure = blame.failure or job_error("the map function failed", error)
+        raise error
+    if value is None:
+        raise ValueError("None cannot be a value, as get_next returns it at the end of a key")
+    collector.add(key, value)
+
+
+def get_next(key: object, partition: int) -> Any:
+    """From `reduce`: the key's next value, or None when there are no more."""
+    turn = _current.turn
+    if turn is None:
+        raise UsageError("mr.get_next works only in the thread in which mr.run calls reduce")
+    if (key is not turn[0] and key != turn[0]) or partition != turn[1]:
+        raise ValueError("get_next takes the key and the partition that reduce was called with")
+    return next(turn[2], None)
+
+
+def _batches(sources: Sequence[Source], wanted: int) -> Iterator[Sequence[Source]]:
+    """Small files share a task, and so a spill. A pipe has its own, in the calling process."""
+    share = sum(source.size + _FILE_COST for source in sources) / wanted
+    start = filled = 0
+    for end, source in enumerate(sources, 1):
+        filled += source.size + _FILE_COST
+        if source.size < 0 or end == len(sources) or filled + sources[end].size >= share:
+            yield sources[start:end]
+            start, filled = end, 0
+
+
+def _map_task(job: PythonJob, sources: Sequence[Source], partitions: int) -> Task:
+    label = sources[0].path + (f" and {len(sources) - 1:,} more files" if sources[1:] else "")
+    size = sum(max(source.size, 0) for source in sources)
+    return Task(_map_files, (job, sources, partitions), label, size, local=sources[0].size < 0)
+
+
+def _map_files(
+    context: Context, job: PythonJob, sources: Sequence[Source], partitions: int
+) -> Collected:
+    map, blame = job.function("map"), Blame()
+    with _task(blame), job.collecting(context, blame, partitions, context.memory // 2) as made:
+        _current.collector, spills = made
+        for path, size, *_ in sources:
+            with blame.user("map function", lambda: path):  # noqa: B023
+                _refuse_generator(map(path))
+            context.advance(max(size, 0))
+    return Collected(spills, made[0].pairs)
+
+
+def _reduce_keys(context: Context, job: PythonJob, partition: int, runs: Sequence[Run]) -> Reduced:
+    reduce, blame = job.function("reduce"), Blame()
+    groups = Groups(blame.engine_items(merged(context, runs)))
+    with _task(None), context.new_file() as file:
+        out = pair_writer(context, job, blame, file)
+        with blame.user("reduce function", lambda: f"the key {brief(groups.key)}"):
+            for key, values in groups:
+                _current.turn = key, partition, values
+                if (result := reduce(key, partition)) is not None:
+                    out.add(key, result)
+            out.flush()
+        return Reduced([file.end_run()], groups.keys, out.pairs)
+
+
+def _refuse_generator(returned: object) -> None:
+    """Its body would never run, and the result would be empty."""
+    if hasattr(returned, "throw"):
+        raise TypeError("it must be a plain function that calls mr.emit, not a generator")
+
+
+@contextmanager
+def _task(mapping: Blame | None) -> Iterator[None]:
+    """Keeps the state of the task around this one, as `map` or `reduce` may run a job too."""
+    outer = _current.collector, _current.turn
+    _current.collector = _current.turn = None
+    if mapping:
+        _mapping.add(mapping)
+    try:
+        yield
+    finally:
+        _mapping.discard(mapping)
+        _current.collector, _current.turn = outer
