@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from wcount.api import count, count_texts, tokenize
     from wcount.comparison import Comparison, compare
     from wcount.counts import Counts
-    from wcount.mapreduce import map_reduce
+    from wcount.mapreduce import Pairs, map_reduce
     from wcount.merging import merge
 
 __version__ = "0.1.0"
@@ -27,6 +27,7 @@ __all__ = [
     "Counts",
     "InputError",
     "JobError",
+    "Pairs",
     "StorageError",
     "UsageError",
     "WcountError",
@@ -44,6 +45,7 @@ __all__ = [
 _HOMES = {
     "Comparison": "comparison",
     "Counts": "counts",
+    "Pairs": "mapreduce",
     "compare": "comparison",
     "count": "api",
     "count_texts": "api",
