@@ -46,9 +46,9 @@ class Engine:
 
     def stop_tasks(self) -> None:
         """End what a failed phase left running. Later tasks get new workers."""
-        executor, self._executor = self._executor, None
-        if executor:
-            executor.close()
+        if self._executor:
+            self._executor.close()
+            self._executor = None
 
     def allot(self, needs: Needs, is_tiny: bool = False) -> None:
         """Settle the workers, their memory and the partitions."""

@@ -58,7 +58,7 @@ def can_fork() -> bool:
 
 def _cgroups(controller: str) -> Iterator[str]:
     """The process's group and those above it, whose limits hold too."""
-    for membership in _words(_MEMBERSHIPS):
+    for membership in _read(_MEMBERSHIPS).splitlines():
         controllers, _, path = membership.partition(":")[2].partition(":")
         if not controllers or controller in controllers.split(","):
             steps = path.rstrip("/").split("/")
@@ -67,8 +67,12 @@ def _cgroups(controller: str) -> Iterator[str]:
 
 
 def _words(path: str) -> list[str]:
+    return _read(path).split()
+
+
+def _read(path: str) -> str:
     try:
         with open(path, "rb", buffering=0) as file:
-            return os.fsdecode(file.read()).split()
+            return os.fsdecode(file.read())
     except OSError:
-        return []
+        return ""

@@ -9,7 +9,7 @@ import os
 import select
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from wcount.engine.machine import can_fork
@@ -58,15 +58,10 @@ class _Worker:
         else:
             import subprocess
 
+            python = [sys.executable, f"-Xutf8={sys.flags.utf8_mode}"]  # file names must agree
             arguments = [str(tasks), str(replies), str(parent), *map(os.fspath, sys.path)]
             self._spawned = subprocess.Popen(
-                [
-                    sys.executable,
-                    f"-Xutf8={sys.flags.utf8_mode}",
-                    "-c",
-                    _SPAWNED_WORKER,
-                    *arguments,
-                ],
+                [*python, "-c", _SPAWNED_WORKER, *arguments],
                 stdin=subprocess.DEVNULL,
                 pass_fds=(tasks, replies),
             )
@@ -109,7 +104,7 @@ class ProcessExecutor:
                 self._workers[worker.replies] = worker
             self._poll.register(worker.replies, select.POLLIN)
         worker.ticket = ticket
-        with suppress(BrokenPipeError):  # `wait` finds that the worker is dead
+        with _broken_pipe_ignored():  # `wait` finds that the worker is dead
             send(worker.tasks, (task, allowance))
 
     def wait(self) -> list[tuple[int, Outcome | Lost]]:
@@ -139,11 +134,22 @@ class ProcessExecutor:
 
 
 @contextmanager
-def _signals_held() -> Iterator[None]:
+def _broken_pipe_ignored() -> Iterator[None]:
+    """Also in a host program that has SIGPIPE kill it, as many scripts do."""
+    with _signals_held([signal.SIGPIPE]):
+        try:
+            yield
+        except BrokenPipeError:
+            if signal.SIGPIPE in signal.sigpending():
+                signal.sigwait([signal.SIGPIPE])
+
+
+@contextmanager
+def _signals_held(numbers: Iterable[int] = STOP_SIGNALS) -> Iterator[None]:
     """A signal in the middle would leave a worker that nobody knows of."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, ())
     try:
-        signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)  # may raise for an earlier signal
+        signal.pthread_sigmask(signal.SIG_BLOCK, numbers)  # may raise for an earlier signal
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)

@@ -11,7 +11,8 @@ from wcount.errors import WorkerError
 class ThreadExecutor:
     def __init__(self, report: Callable[[int], None], workers: int) -> None:
         self._report = report
-        self._pool = ThreadPoolExecutor(workers, "wcount")
+        self._threads: list[threading.Thread] = []
+        self._pool = ThreadPoolExecutor(workers, "wcount", self._enrol)
         self._tickets: dict[Future[Outcome], int] = {}
         self._lock = threading.Lock()
         self._closed = False
@@ -29,6 +30,12 @@ class ThreadExecutor:
     def close(self) -> None:
         self._closed = True
         self._pool.shutdown(cancel_futures=True)
+        for thread in self._threads:
+            thread.join()
+
+    def _enrol(self) -> None:
+        """The pool loses track of a thread if Ctrl-C comes while it starts."""
+        self._threads.append(threading.current_thread())
 
     def _perform(self, task: Task, allowance: Allowance) -> Outcome:
         return perform(task, allowance, self._advance, threading.current_thread().name)
