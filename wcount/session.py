@@ -12,6 +12,7 @@ from wcount.engine.core import Engine
 from wcount.engine.monitor import Monitor
 from wcount.errors import StorageError, UsageError, WcountError
 from wcount.inputs import Notes, Source, find
+from wcount.inputs.decoding import codec_name
 from wcount.outputs import open_output
 from wcount.settings import Settings
 
@@ -33,6 +34,7 @@ class Session:
         self.settings = settings
         self.monitor = Monitor(settings)
         self.notes = Notes()
+        self.named: list[str] = []
         self.warnings: list[str] = []
         self.stated: dict[str, Any] = {}  # statistics that a command knows better than its run
         self.stats: dict[str, Any] = {
@@ -45,6 +47,8 @@ class Session:
     def find(self, paths: list[str]) -> list[Source]:
         """The files to read, which are never the ones that this run writes."""
         settings = self.settings
+        self.named += paths
+        codec_name(settings.encoding)  # a wrong one fails before the walk
         own = (settings.output, settings.stats, settings.cache)
         ignore = ["/dev/stdout" if path == "-" else path for path in own if path]
         return find(paths, settings, self.notes, ignore)
@@ -119,8 +123,11 @@ class _StatsFile:
             self._file = self._closer.enter_context(open_output(path))
         return self
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
         if error is None:
+            return
+        if self._path in self._session.named:  # a slip such as `wcount a --stats a` loses nothing
+            self._closer.__exit__(kind, error, traceback)
             return
         self._session.stats["error"] = str(error) or type(error).__name__
         failed = isinstance(error, Exception) and not isinstance(error, BrokenPipeError)

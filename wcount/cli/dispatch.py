@@ -1,5 +1,6 @@
 """Run the command that is named, and turn its end into a message and an exit status."""
 
+import os
 import signal
 import sys
 from importlib import import_module
@@ -37,7 +38,8 @@ def run() -> int:
     try:
         return int(commands.main(prog_name="wcount", standalone_mode=False) or 0)
     except click.ClickException as error:
-        say(error.format_message())
+        variable = getattr(getattr(error, "param", None), "envvar", None) or ""
+        say(error.format_message() + (f" ({variable} is set)" if variable in os.environ else ""))
         return error.exit_code
     except WcountError as error:
         say(str(error))
