@@ -1,0 +1,48 @@
+#!/bin/sh
+# Run the native tests and the fuzzer under AddressSanitizer and UBSan. Needs gcc on Linux.
+#
+#   tests/memcheck.sh [PYTEST ARGUMENTS]
+#
+# PYTHON is an interpreter with wcount's dependencies, Cython, setuptools and pytest.
+# WCOUNT_TEST_FUZZ_ROUNDS and WCOUNT_TEST_FUZZ_SEED give a longer or another round of fuzzing.
+set -eu
+
+python=$("${PYTHON:-python3}" -c 'import sys; print(sys.executable)')
+cd "$(dirname "$0")/.."
+work=$PWD/build/memcheck
+
+# Objects are kept between runs, and the sources keep their times, so only changes are rebuilt.
+rm -rf "$work/tests" "$work/reports"
+mkdir -p "$work/reports"
+tar -c --exclude='wcount/*.so' --exclude='wcount/*.c' --exclude=__pycache__ \
+    wcount tests setup.py pyproject.toml README.md | tar -x -C "$work"
+cd "$work"
+
+# These flags must come after setup.py's own. Optimising would take longer than it saves.
+cat > cc <<'END'
+#!/bin/sh
+exec gcc "$@" -O0 -g1 -w -fno-wrapv -fsanitize=address,undefined -fno-sanitize-recover=all \
+    -include tests/heap_regions.h
+END
+chmod +x cc
+CC=./cc LDSHARED="./cc -shared" "$python" setup.py -q build_ext --inplace
+
+[ $# -gt 0 ] || set -- tests/test_fuzz.py tests/test_timsort.py tests/test_words.py \
+    tests/test_count.py -k "not every_character and not scikit and not icu"
+
+# Reports go to files, because a worker that aborts is replaced and its test may still pass.
+# libstdc++ is loaded first so that the sanitizer can follow the exceptions of C++ libraries.
+status=0
+LD_PRELOAD="$(gcc -print-file-name=libasan.so) libstdc++.so.6" PYTHONMALLOC=malloc \
+    ASAN_OPTIONS="log_path=$work/reports/asan:malloc_context_size=3:allocator_may_return_null=1" \
+    LSAN_OPTIONS=exitcode=0 UBSAN_OPTIONS="log_path=$work/reports/ubsan:print_stacktrace=1" \
+    "$python" -m pytest -q --capture=sys -p no:cacheprovider "$@" || status=$?
+
+# Python itself leaves memory behind at exit. A leak is ours if our code called the allocator.
+find reports -type f -exec awk -v RS= '
+    /ERROR: AddressSanitizer|runtime error:/ { broken[FILENAME] = 1 }
+    FILENAME in broken || /leak of .*#1 [^\n]*(wcount\/_native|heap_regions)/ { print; found = 1 }
+    END { exit found }' {} + || status=1
+
+if [ "$status" -eq 0 ]; then echo "memcheck: no errors and no leaks"; else echo "memcheck: FAILED"; fi
+exit "$status"
