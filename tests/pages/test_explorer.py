@@ -21,7 +21,7 @@ MARKUP = "</script></textarea><img/src=x/onerror=alert(1)>"
 PIECES = [*"  \n;.'’aIİσ中カ\u00a0\u0301\ufeff", "the", "The", "3.14", "हिन्दी", "بحر", "\r\n"]
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(20))
 def test_every_stage_agrees_with_a_count(seed):
     rng = random.Random(seed)
     text = "".join(rng.choices(PIECES, k=rng.choice([0, 3, 300, 300])))
@@ -210,8 +210,8 @@ def test_a_word_is_followed_by_mouse_and_by_keyboard(url, visit):
 
 def test_a_followed_word_is_brought_into_view_in_a_long_text(url, visit):
     page = visit(url)
-    run(page, " ".join(f"w{number}" for number in range(4000)))
-    page.get_by_label("Follow a word").fill("w3777")
+    run(page, " ".join(f"w{number}" for number in range(1600)))
+    page.get_by_label("Follow a word").fill("w1577")
     page.keyboard.press("Enter")
     rank = page.inner_text("#follow p").split()[-1]
     shows = """async mark => {

@@ -1,8 +1,10 @@
 """Serve the explorer on this machine only."""
 
 import os
+import signal
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib.resources import files
 from typing import Any
 
@@ -17,6 +19,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
+from wcount.engine.worker import STOP_SIGNALS
 from wcount.errors import UsageError, WcountError
 from wcount.explorer import stages
 from wcount.inputs.decoding import encoding_marked
@@ -43,13 +46,35 @@ def serve(port: int, announce: Callable[[str], None]) -> None:
         cause = os.strerror(error.errno or 0)
         raise WcountError(f"port {port}: {cause}; choose another with --port") from error
     with listener:
-        announce(f"http://{HOST}:{listener.getsockname()[1]}/")
         app = Starlette(
             routes=[Route("/", _home), Route("/run", _run, methods=["POST"])],
             middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])],
         )
         config = uvicorn.Config(app, log_level="warning", lifespan="off", proxy_headers=False)
-        uvicorn.Server(config).run([listener])
+        server = uvicorn.Server(config)
+        with _signals_held(server):
+            announce(f"http://{HOST}:{listener.getsockname()[1]}/")
+            server.run([listener])
+
+
+@contextmanager
+def _signals_held(server: uvicorn.Server) -> Iterator[None]:
+    """Stop the server first: its event loop would swallow what a signal's handler raises."""
+    received = []
+
+    def stop(number: int, frame: object) -> None:
+        received.append(number)
+        server.should_exit = True
+
+    heeded = [number for number in STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+    handlers = {number: signal.signal(number, stop) for number in heeded}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    if received:
+        signal.raise_signal(received[0])
 
 
 def _home(request: Request) -> Response:
