@@ -212,7 +212,9 @@ def test_a_second_run_names_the_first_and_a_dead_one_does_not_block(tmp_path, cl
             first.wait()
         third = cli("a", "--cache", "cache")
     assert second.returncode == 1
-    assert second.stderr.startswith(b"wcount: cache: the cache is in use by process %d " % first.pid)
+    assert second.stderr.startswith(
+        b"wcount: cache: the cache is in use by process %d " % first.pid
+    )
     assert "in use" in json.loads((tmp_path / "stats.json").read_text())["error"]
     assert (third.returncode, third.stdout, third.stderr) == (0, b"one\t1\n", b"")
 
@@ -238,5 +240,7 @@ def test_a_full_disk_fails_the_run_and_harms_nothing(corpus, cache, cli):
     limit = "import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))\n"
     result = cli(corpus, "--cache", cache, prelude=limit + NO_WAITING)
     assert (result.returncode, result.stdout) == (1, b"")
-    assert result.stderr == f"wcount: cannot write in the directory {cache}: File too large\n".encode()
+    assert (
+        result.stderr == f"wcount: cannot write in the directory {cache}: File too large\n".encode()
+    )
     checked_run(corpus, cache)

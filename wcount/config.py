@@ -16,10 +16,13 @@ def read_config(path: str, names: Iterable[str]) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for key, value in _parsed(path).items():
         name = key.replace("-", "_")
+        if isinstance(value, dict):
+            raise UsageError(f"{path}: options stand at the top of the file, not under [{key}]")
         if name not in known:
-            if isinstance(value, dict):
-                raise UsageError(f"{path}: options stand at the top of the file, not under [{key}]")
             raise UsageError(f"{path}: {unknown_option(key, known)}")
+        items = value if isinstance(value, list) else [value]
+        if name != "pattern" and any(isinstance(item, str) and "\0" in item for item in items):
+            raise UsageError(f"{path}: {flag(name)} cannot hold a NUL character")
         if name in values:
             raise UsageError(f"{path}: {flag(name)} is set twice")
         values[name] = value
@@ -35,8 +38,8 @@ def with_config(options: Mapping[str, Any], names: Iterable[str]) -> dict[str, A
         for name, value in values.items():
             if isinstance(value, bool) != (name in FLAGS or name == "quiet"):
                 raise UsageError(f"{flag(name)} cannot be {value!r}")
-            if isinstance(value, dict):
-                raise UsageError(f"{flag(name)} cannot be a table")
+            if isinstance(value, list) and not all(isinstance(item, str) for item in value):
+                raise UsageError(f"{flag(name)} cannot be {value!r}")
             checked(name, value)
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None

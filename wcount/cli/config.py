@@ -41,6 +41,4 @@ def _as_typed(option: click.Option, value: Any) -> Any:
     for item in items:
         if type(item) not in (str, int, float):
             raise click.BadParameter(f"expected a string or a number, not {item!r}")
-        if "\0" in str(item) and option.name != "pattern":
-            raise click.BadParameter("cannot hold a NUL character")
     return list(map(str, items)) if option.multiple else ",".join(map(str, items))
