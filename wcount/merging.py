@@ -96,7 +96,7 @@ def _merged(session: Session, given: Lists, shape: Shape) -> tuple[list[Rows], S
     paths, held = sort_out(given)
     if not (paths or held or settings.files_from):
         raise UsageError("name the lists to merge")
-    files = _find(session, paths) if paths or settings.files_from else []
+    files = engine.reach(_find(session, paths)) if paths or settings.files_from else []
     lists: list[Source | SavedList] = [*files, *held]
     needs = needs_of(lists, settings)
     needs = needs._replace(parent=needs.parent + writer_memory(shape))

@@ -7,6 +7,7 @@ from operator import index
 from typing import Any
 
 from wcount.errors import UsageError
+from wcount.locations import located
 from wcount.settings import Settings, Tuning
 
 StrPath = str | bytes | os.PathLike[str] | os.PathLike[bytes]
@@ -77,9 +78,9 @@ def flag(name: str) -> str:
 def path_list(paths: Paths) -> list[str]:
     """One path or many, in any of Python's forms."""
     if isinstance(paths, str | bytes | os.PathLike):
-        return [os.fsdecode(paths)]
+        return [located(os.fsdecode(paths))]
     try:
-        return [os.fsdecode(path) for path in paths]
+        return [located(os.fsdecode(path)) for path in paths]
     except TypeError as error:
         raise UsageError(f"expected a path or a list of paths: {error}") from None
 
@@ -109,7 +110,7 @@ def checked(name: str, value: Any) -> Any:
         path = _converted(name, os.fsdecode, value, "a path")
         if not path:
             raise UsageError(f"{flag(name)} takes a path, not an empty text")
-        return path
+        return located(path)
     if name in _PATH_LISTS:
         return tuple(path_list(value))
     if name in FLAGS and value not in (False, True):

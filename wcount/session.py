@@ -51,12 +51,12 @@ class Session:
         codec_name(settings.encoding)  # a wrong one fails before the walk
         own = (settings.output, settings.stats, settings.cache)
         ignore = ["/dev/stdout" if path == "-" else path for path in own if path]
-        return find(paths, settings, self.notes, ignore)
+        return self.engine.reach(find(paths, settings, self.notes, ignore))
 
     def update_stats(self) -> dict[str, Any]:
         notes, engine = self.notes, getattr(self, "engine", None)
         settings = {
-            name: list(value) if isinstance(value, tuple) else value
+            name: _plain(value)
             for name, value in self.settings._asdict().items()
             if name not in _NOT_SETTINGS
         }
@@ -68,9 +68,9 @@ class Session:
         self.stats.update(
             files=notes.files,
             bytes=notes.bytes,
-            skipped=[{"path": path, "reason": reason} for path, reason in notes.skipped],
+            skipped=[{"path": str(path), "reason": reason} for path, reason in notes.skipped],
             passed_over=notes.passed_over,
-            warnings=notes.warnings() + self.warnings,
+            warnings=notes.warnings() + self.warnings + (engine.warnings if engine else []),
             settings=settings,
             unicode={"word_break": UNICODE_VERSION, "normalization": unicodedata.unidata_version},
             seconds=self.monitor.seconds,
@@ -79,6 +79,13 @@ class Session:
         )
         self.stats.update(self.stated)
         return self.stats
+
+
+def _plain(value: object) -> object:
+    """As JSON would give it back, and so without the address behind a URL's name."""
+    if isinstance(value, tuple):
+        return [*map(_plain, value)]
+    return str(value) if isinstance(value, str) else value
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from wcount import storage
 from wcount.errors import StorageError, UsageError, cause_of
+from wcount.locations import is_url
 from wcount.settings import Settings
 
 FORMAT_VERSION = 1
@@ -70,6 +71,8 @@ def open_cache(settings: Settings) -> Iterator[Directory]:
     """Make or check the cache, and hold it against other runs."""
     path = settings.cache
     assert path is not None
+    if is_url(settings.cache or ""):
+        raise UsageError("--cache is a local directory, not a URL")
     if settings.scheduler is not None or settings.work_dir is not None:
         raise UsageError(
             "--cache is for one machine: it goes with neither --scheduler nor --work-dir"

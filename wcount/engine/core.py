@@ -2,19 +2,29 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wcount.engine.budget import Budget, Needs, share_out
 from wcount.engine.monitor import Monitor
+from wcount.engine.runs import Spill
 from wcount.engine.tasks import Allowance, Context, Executor, Lost, Task, perform
-from wcount.engine.workspace import Workspace
-from wcount.errors import WorkerError
+from wcount.engine.workspace import workspace_for
+from wcount.errors import UsageError, WorkerError, cause_of
+from wcount.inputs import Source
+from wcount.locations import is_url
 from wcount.settings import Settings
+from wcount.storage import WORTH_A_REQUEST
 from wcount.terminal import format_size
+
+if TYPE_CHECKING:
+    from wcount.engine.cluster import Cluster
+    from wcount.engine.gather import Merge
 
 ATTEMPTS = 3
 _PARTITIONS_PER_WORKER = 4
 _MOST_DEFAULT_PARTITIONS = 1024
+URL_LIBRARIES = 72 << 20  # fsspec and a backend, in each process that opens a URL
+URL_BUFFERS = 40 << 20  # one request being read, and one part being uploaded
 
 
 class Engine:
@@ -27,14 +37,25 @@ class Engine:
     def __init__(self, settings: Settings, monitor: Monitor) -> None:
         self.settings = settings
         self.monitor = monitor
-        self._workspace = Workspace(settings.temp_dir)
+        self.cluster: Cluster | None = None
+        self.warnings: list[str] = []
+        self._workspace = workspace_for(settings)
         self._executor: Executor | None = None
+        self._reads_urls = is_url(self._workspace.parent)
+        _refuse_conflicts(settings)
 
     def __enter__(self) -> "Engine":
         try:
             self._workspace.open()
+            if self.settings.scheduler is not None:
+                from wcount.engine.cluster import Cluster
+
+                self._executor = self.cluster = Cluster(
+                    self.settings, self._workspace.path, self.monitor.advance
+                )
+                self.cluster.open()
         except BaseException:
-            self._workspace.close()
+            self.__exit__()
             raise
         return self
 
@@ -42,7 +63,18 @@ class Engine:
         try:
             self.stop_tasks()
         finally:
-            self._workspace.close()
+            try:
+                self._workspace.close()
+            except OSError as error:
+                self.warnings.append(f"cannot remove {self._workspace.path}: {cause_of(error)}")
+
+    def reach(self, sources: list[Source]) -> list[Source]:
+        """The sources as every worker can open them. Call it before `allot`."""
+        url = next((source.path for source in sources if is_url(source.path)), None)
+        if url and self.settings.cache is not None:
+            raise UsageError(f"--cache is for local files, so it cannot keep {url}")
+        self._reads_urls |= url is not None
+        return self.cluster.reach(sources) if self.cluster else sources
 
     def stop_tasks(self) -> None:
         """End what a failed phase left running. Later tasks get new workers."""
@@ -53,7 +85,13 @@ class Engine:
     def allot(self, needs: Needs, is_tiny: bool = False) -> None:
         """Settle the workers, their memory and the partitions."""
         settings = self.settings
-        self.budget = budget = share_out(settings, needs)
+        if self._reads_urls:
+            libraries = URL_LIBRARIES * (settings.executor == "process" and not self.cluster)
+            needs = needs._replace(worker=needs.worker + libraries + URL_BUFFERS)
+        if self._reads_urls or is_url(settings.output or ""):
+            needs = needs._replace(parent=needs.parent + URL_LIBRARIES + URL_BUFFERS)
+        budget = self.cluster.share_out(needs) if self.cluster else share_out(settings, needs)
+        self.budget = budget
         self.allowance = Allowance(self._workspace.path, budget.task_memory, settings.tuning)
         usual = min(_PARTITIONS_PER_WORKER * budget.workers, _MOST_DEFAULT_PARTITIONS)
         self.partitions = settings.partitions or (1 if is_tiny else usual)
@@ -61,6 +99,20 @@ class Engine:
             f"{budget.workers} workers with {format_size(budget.task_memory)} each, "
             f"{self.partitions} partitions, files in {self._workspace.path}"
         )
+
+    def gathered(self, spills: Sequence[Spill], merge: "Merge") -> Sequence[Spill]:
+        """Spills that hold the same in the same order: fewer, if they must cross a network."""
+        if not (self.cluster or is_url(self.allowance.directory)):
+            return spills
+        from wcount.engine.gather import gather
+
+        return gather(self, spills, merge)
+
+    def most_passes(self, runs: int, size: int) -> int:
+        """How many tasks may each read a piece of all these runs, with requests in proportion."""
+        if not is_url(self.allowance.directory):
+            return size
+        return 4 * size // (max(runs, 1) * WORTH_A_REQUEST)
 
     def context(self) -> Context:
         """For work that the parent does between phases."""
@@ -107,7 +159,7 @@ class Engine:
             yield from self._collect(running)
 
     def _works_alone(self) -> bool:
-        return self.budget.workers == 1
+        return self.budget.workers == 1 and not self.cluster
 
     def _collect(self, running: dict[int, tuple[Any, Task, int]]) -> list[tuple[Any, Any]]:
         finished = []
@@ -136,3 +188,10 @@ class Engine:
 
                 self._executor = ProcessExecutor(self.monitor.advance)
         return self._executor
+
+
+def _refuse_conflicts(settings: Settings) -> None:
+    if is_url(settings.temp_dir or ""):
+        raise UsageError("--temp-dir is a local directory; give a URL as --work-dir")
+    if settings.scheduler is not None and settings.executor != "process":
+        raise UsageError("--scheduler says where tasks run, so it does not go with --executor")

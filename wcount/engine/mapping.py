@@ -11,7 +11,7 @@ from wcount.engine.map_task import TEXTS_NAME, MapJob, Mapped, map_task, reason_
 from wcount.engine.plan import Batch, Piece, Plan, Texts, batch_chunks, batch_texts, plan
 from wcount.engine.tasks import Task
 from wcount.errors import InputError
-from wcount.inputs import Chunk, Notes, Reader, Source, Split, access, extra_memory
+from wcount.inputs import Chunk, Notes, Reader, Source, Split, access, access_by_name, extra_memory
 
 _SOURCE_COST = 420  # bytes that the parent keeps for each file, beside its name
 
@@ -39,6 +39,8 @@ def begin_map(
     settings = engine.settings
 
     def how_to_read(source: Source) -> str:
+        if engine.cluster:  # whose client reads no data, so that a stream is one worker's task
+            return access_by_name(source) if job.cuts_files else "whole"
         try:
             return access(source, settings) if job.cuts_files else "whole"
         except InputError:  # the task will meet it again, and knows whether to fail or skip
@@ -136,7 +138,7 @@ class MapPhase:
 
     def _stream_tasks(self, place: int, source: Source) -> Iterator[tuple[Order, Task]]:
         engine, job = self._engine, self._job
-        if engine.budget.workers == 1 or not job.cuts_files:
+        if engine.budget.workers == 1 or not job.cuts_files or engine.cluster:
             yield (place, 0), self._task([Split(source, 0, -1)], max(source.size, 0), True)
             return
         notes = self._stream_notes[place] = Notes()
@@ -160,4 +162,4 @@ class MapPhase:
         if len(pieces) > 1:
             label += f" and {len(pieces) - 1:,} more files"
         arguments = self._job, pieces, self._engine.partitions, set(self._bad)
-        return Task(map_task, arguments, label, size, local)
+        return Task(map_task, arguments, label, size, local and not self._engine.cluster)

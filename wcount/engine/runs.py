@@ -3,16 +3,26 @@
 from array import array
 from collections.abc import Callable, Iterable, Iterator
 from struct import Struct
+from threading import local
 from typing import NamedTuple
 
 from isal.isal_zlib import crc32
 
 from wcount import storage
 from wcount.errors import StorageError
+from wcount.locations import is_url
 
 _HEADER = Struct("<II")  # the block's length, and its CRC-32 seeded with its offset in the file
 _OFFSET_MASK = (1 << 32) - 1
 _WRITE_SIZE = 256 << 10
+LARGEST_READ = 4 << 20
+
+
+class _Reading(local):
+    ahead = LARGEST_READ  # bytes of a run behind a URL that one request fetches
+
+
+reading = _Reading()
 
 
 class DamagedRun(StorageError):
@@ -28,26 +38,28 @@ class Run(NamedTuple):
     largest_block: int
 
     def blocks(self) -> Iterator[bytes]:
-        offset, pending = self.start, b""
+        ahead = reading.ahead if is_url(self.path) else 0
+        offset, pending = self.start, memoryview(b"")
         while offset < self.end:
-            pending = self._topped_up(pending, offset, _HEADER.size)
+            pending = self._topped_up(pending, offset, _HEADER.size, ahead)
             length, checksum = _HEADER.unpack_from(pending)
             size = _HEADER.size + length
             if not 0 < length <= self.largest_block:
                 raise self._damaged(offset)
-            pending = self._topped_up(pending, offset, size)
-            block, pending = pending[_HEADER.size : size], pending[size:]
+            pending = self._topped_up(pending, offset, size, ahead)
+            block, pending = bytes(pending[_HEADER.size : size]), pending[size:]
             if crc32(block, offset & _OFFSET_MASK) != checksum:
                 raise self._damaged(offset)
             offset += size
+            pending = pending if ahead else memoryview(bytes(pending))  # lets go of the block
             yield block
 
-    def _topped_up(self, pending: bytes, offset: int, size: int) -> bytes:
+    def _topped_up(self, pending: memoryview, offset: int, size: int, ahead: int) -> memoryview:
         """`pending` is what was already read from `offset`. The next header is read ahead."""
         if len(pending) < size:
-            end = min(offset + size + _HEADER.size, self.end)
+            end = min(offset + max(size + _HEADER.size, ahead), self.end)
             at = offset + len(pending)
-            pending += storage.read_range(self.path, at, end - at)
+            pending = memoryview(bytes(pending) + storage.read_range(self.path, at, end - at))
             if len(pending) < size:
                 raise self._damaged(offset)
         return pending
@@ -77,6 +89,20 @@ class Spill(NamedTuple):
         start, end = self.offsets[partition : partition + 2]
         return Run(self.path, start, end, self.largest_block)
 
+    def partitions_in_turn(self) -> Iterator[Iterator[bytes]]:
+        """Every run's blocks, from one pass over the file. Each must be used up before the next."""
+        offset = self.offsets[0]
+        blocks = Run(self.path, offset, self.offsets[-1], self.largest_block).blocks()
+
+        def up_to(end: int) -> Iterator[bytes]:
+            nonlocal offset
+            while offset < end:
+                block = next(blocks)
+                offset += _HEADER.size + len(block)
+                yield block
+
+        return map(up_to, self.offsets[1:])
+
 
 class RunFile:
     """A new file of runs. They can be read once it is closed."""
@@ -84,7 +110,7 @@ class RunFile:
     def __init__(self, path: str, on_write: Callable[[int], None]) -> None:
         self.path = path
         self.offset = 0
-        self._file = storage.NewFile(path)
+        self._file = storage.new_file(path)
         self._on_write = on_write
         self._waiting: list[bytes] = []
         self._run_start = 0
@@ -98,7 +124,7 @@ class RunFile:
             if failure is None:
                 self._flush()
         finally:
-            self._file.close()
+            self._file.close(keep=failure is None and not self._waiting)
 
     def write(self, block: bytes) -> None:
         if block:

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from wcount import storage
 from wcount.engine.machine import private_memory
-from wcount.engine.runs import Run, RunFile
+from wcount.engine.runs import LARGEST_READ, Run, RunFile, reading
+from wcount.locations import inside, is_url
 from wcount.settings import Tuning
 
 _REPORT_SECONDS = 0.05
@@ -33,6 +34,22 @@ class Allowance(NamedTuple):
     directory: str
     memory: int
     tuning: Tuning
+
+
+def new_path(directory: str) -> str:
+    return inside(directory, f"{os.urandom(12).hex()}.run")
+
+
+def reading_cost(run: Run) -> int:
+    """The least memory with which a merge can read a run."""
+    ahead = min(run.end - run.start, storage.WORTH_A_REQUEST) if is_url(run.path) else 0
+    return 3 * run.largest_block + _RUN_OVERHEAD + ahead
+
+
+def share_reading(runs: Sequence[Run], memory: int) -> None:
+    """Let this thread's requests for these runs be as large as `memory` allows."""
+    spare = (memory - sum(map(reading_cost, runs))) // (len(runs) + 1)
+    reading.ahead = min(storage.WORTH_A_REQUEST + max(spare, 0), LARGEST_READ)
 
 
 class Context:
@@ -61,7 +78,7 @@ class Context:
 
     def new_file(self) -> RunFile:
         """A file with a name that no other attempt at any task has."""
-        return RunFile(f"{self.directory}/{os.urandom(12).hex()}.run", self._wrote)
+        return RunFile(new_path(self.directory), self._wrote)
 
     def narrow(
         self,
@@ -73,11 +90,14 @@ class Context:
         """Merge neighbouring runs until all can be read at once within `memory`."""
         made: set[str] = set()
         while len(groups := self._groups(inputs, run_of, memory)) > 1:
+            reading.ahead = storage.WORTH_A_REQUEST
             with self.new_file() as file:
                 inputs = [merge(group, file) for group in groups]
             for path in made:
                 storage.remove(path)
             made = {file.path}
+        if is_url(self.directory):
+            share_reading([*map(run_of, inputs)], memory)
         return inputs
 
     def _groups(
@@ -86,7 +106,7 @@ class Context:
         groups: list[list[R]] = [[]]
         used = 0
         for item in inputs:
-            cost = 3 * run_of(item).largest_block + _RUN_OVERHEAD
+            cost = reading_cost(run_of(item))
             count = len(groups[-1])
             if count >= 2 and (used + cost > memory or count >= self.tuning.largest_fan_in):
                 groups.append([])

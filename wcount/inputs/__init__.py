@@ -3,7 +3,7 @@
 from wcount.inputs.names import is_records
 from wcount.inputs.notes import Notes
 from wcount.inputs.pieces import Chunk, Cutter, Part, Source, Split
-from wcount.inputs.planning import access, extra_memory
+from wcount.inputs.planning import access, access_by_name, extra_memory
 from wcount.inputs.reader import Reader
 from wcount.inputs.unpacking import open_text
 from wcount.inputs.walk import find
@@ -17,6 +17,7 @@ __all__ = [
     "Source",
     "Split",
     "access",
+    "access_by_name",
     "extra_memory",
     "find",
     "is_records",

@@ -9,6 +9,9 @@ from typing import Any
 
 from wcount.errors import InputError, cause_of
 from wcount.inputs.pieces import Blocks, Source
+from wcount.locations import address_of, is_url
+
+OWN_PREFIX = ".wcount-"
 
 # These mean another file in a worker process, so the parent reads them as streams.
 _PER_PROCESS = ("/dev/stdin", "/dev/fd/", "/proc/self/")
@@ -43,7 +46,8 @@ def list_directory(path: str) -> Iterator[tuple[str, os.stat_result]]:
 def read_small(source: Source, buffers: list[bytearray]) -> bool:
     """Read a file in one call. False if it is not as the walk saw it, or cannot be read."""
     try:
-        descriptor = os.open(source.path, os.O_RDONLY | os.O_NONBLOCK)
+        # A URL names no file here, and if one has that name, it has another stamp.
+        descriptor = os.open(address_of(source.path), os.O_RDONLY | os.O_NONBLOCK)
         try:
             size = os.readv(descriptor, buffers)
             return size == source.size and stamp_of(os.fstat(descriptor)) == source.stamp
@@ -116,15 +120,23 @@ class OpenSource:
 
 @contextmanager
 def open_source(source: Source) -> Iterator[OpenSource]:
-    if source.path == "-":
+    path = source.path
+    address = address_of(path)
+    if address == "-":
         if not hasattr(sys.stdin, "buffer"):
             raise InputError("-", "there is no standard input")
         yield OpenSource(source, sys.stdin.buffer)
         return
     try:
-        file = open(source.path, "rb", buffering=0)  # noqa: SIM115
+        if is_url(address):
+            from wcount.inputs.urls import open_url
+
+            opened = open_url(source)
+        else:
+            opened = OpenSource(source, open(address, "rb", buffering=0))  # noqa: SIM115
     except OSError as error:
-        kind = Vanished if isinstance(error, FileNotFoundError) else InputError
-        raise kind(source.path, cause_of(error)) from error
-    with file:
-        yield OpenSource(source, file)
+        # On another machine, a missing file is more likely a missing mount than a deleted file.
+        is_gone = isinstance(error, FileNotFoundError) and type(path) is str
+        raise (Vanished if is_gone else InputError)(path, cause_of(error)) from error
+    with opened.file:
+        yield opened

@@ -10,6 +10,7 @@ from wcount.inputs.files import open_source
 from wcount.inputs.kinds import COMPRESSED, Kind, identify
 from wcount.inputs.names import COMPRESSIONS, TELLING_SUFFIXES, format_of, is_archive, suffix_of
 from wcount.inputs.pieces import Source
+from wcount.locations import is_url
 from wcount.settings import Settings
 
 # Estimates of what the libraries and their batches take.
@@ -19,6 +20,7 @@ _STREAM_MEMORY = 8 << 20
 _ZIP_INDEX_GROWTH = 8
 # Neither xz nor zstd packs by more, and a window is only as large as the text that fills it.
 _BEST_RATIO = 32_768
+_URLS_PEEKED = 8  # of each suffix: a peek is a request, and shards are packed alike
 
 
 def has_ranges(kind: Kind) -> bool:
@@ -38,10 +40,17 @@ def access(source: Source, settings: Settings) -> Literal["ranges", "stream", "w
     return "stream" if kind.start or kind.form in (*COMPRESSED, "tar") else "whole"
 
 
+def access_by_name(source: Source) -> Literal["ranges", "whole"]:
+    """The same without a look at the file. If ranges prove useless, the first reads it all."""
+    suffix = suffix_of(source.path)
+    return "whole" if suffix in COMPRESSIONS or suffix == ".tar" else "ranges"
+
+
 def extra_memory(sources: Sequence[Source], settings: Settings) -> int:
     """An estimate of the bytes that one reader needs beyond its buffer."""
     libraries = _FORMAT_MEMORY[settings.input_format or "text"]
     unpacking = 0
+    peeked: dict[str, int] = {}
     for source in sources:
         path = source.path
         if source.size < 0:
@@ -49,6 +58,10 @@ def extra_memory(sources: Sequence[Source], settings: Settings) -> int:
         if path[path.rfind(".") :].lower() not in TELLING_SUFFIXES:
             continue
         libraries = max(libraries, _FORMAT_MEMORY[format_of(path, settings)])
+        if is_url(path):
+            peeked[suffix_of(path)] = peeks = peeked.get(suffix_of(path), 0) + 1
+            if peeks > _URLS_PEEKED:
+                continue
         need = _ARCHIVE_MEMORY if is_archive(path) else 0
         if (method := COMPRESSIONS.get(suffix_of(path))) and source.size > 0:
             head = _peek(source) if method in ("xz", "zstd") else b""

@@ -4,16 +4,20 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from stat import S_ISDIR, S_ISLNK, S_ISREG
+from typing import TYPE_CHECKING
 
 from wcount.errors import InputError, UsageError, cause_of
 from wcount.inputs.decoding import encoding_marked
-from wcount.inputs.files import list_directory, open_source, source_of
+from wcount.inputs.files import OWN_PREFIX, list_directory, open_source, source_of
 from wcount.inputs.names import Selection, is_hidden
 from wcount.inputs.notes import Notes
 from wcount.inputs.pieces import INODE_MASK, Source
+from wcount.locations import is_url, located
 from wcount.settings import Settings
 
-OWN_PREFIX = ".wcount-"
+if TYPE_CHECKING:
+    from wcount.inputs.urls import UrlWalk
+
 _Identity = tuple[int, int]
 
 
@@ -27,6 +31,7 @@ def find(
     if settings.files_from == "-" and "-" in paths:
         raise UsageError("standard input cannot be both the text and the --files-from list")
     listed = _read_list(settings.files_from) if settings.files_from else []
+    paths, listed = [*map(located, paths)], [*map(located, listed)]
     skipped_before = len(notes.skipped)
     sources = _Walk(settings, notes, ignore).run(paths, listed)
     if not sources and len(notes.skipped) == skipped_before:
@@ -51,6 +56,8 @@ class _Walk:
         self.settings = settings
         self.notes = notes
         self.selection = Selection(settings)
+        self.ignore = ignore
+        self.urls: UrlWalk | None = None
         self.own: set[_Identity] = set()
         for path in ignore:
             with suppress(OSError):
@@ -65,6 +72,10 @@ class _Walk:
     def run(self, paths: Sequence[str], listed: Sequence[str]) -> list[Source]:
         found: dict[str, list[Source]] = {path: [] for path in (*paths, *listed)}
         given = set(paths)
+        if urls := [path for path in (*paths, *listed) if is_url(path)]:
+            from wcount.inputs.urls import UrlWalk
+
+            self.urls = UrlWalk(self.selection, self.notes, urls, self.ignore)
         roots = []
         # In sorted order, so that the order of the arguments decides nothing but the order.
         for path in sorted(found):
@@ -85,6 +96,9 @@ class _Walk:
         """Add a named file to `sources`, or return True for a directory to walk."""
         if path == "-":
             sources.append(Source(path, -1))
+            return False
+        if self.urls and is_url(path):
+            sources += self.urls.look_up(path, given)
             return False
         status = os.stat(path)
         identity = (status.st_dev, status.st_ino)

@@ -26,6 +26,7 @@ def final_rows(engine: Engine, rows: Sequence[Rows], text: Shape | None) -> Iter
     ranges = min(
         total // settings.tuning.smallest_range, _RANGES_PER_WORKER * engine.budget.workers
     )
+    ranges = min(ranges, engine.most_passes(len(rows), total))
     if settings.top is not None or ranges < 2 or engine.budget.workers == 1:
         context = engine.context()
         blocks = _merged(context, settings, [item.run for item in rows], is_ranked(settings))

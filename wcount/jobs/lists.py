@@ -142,7 +142,7 @@ def _tasks(
         first, size = batch[0].source, sum(piece.size for piece in batch)
         label = first.path + (f" and {len(batch) - 1:,} more lists" if len(batch) > 1 else "")
         is_small = len(batches) == 1 and size <= engine.settings.tuning.smallest_task
-        local = is_small or isinstance(first, SavedList)
+        local = (is_small and not engine.cluster) or isinstance(first, SavedList)
         tasks.append(Task(function, (batch, *arguments), label, size, local))
     return tasks
 

@@ -3,6 +3,7 @@
 import sys
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from wcount._native.blocks import LAYOUT_COUNTS, LAYOUT_DOCS
@@ -55,8 +56,9 @@ def is_ranked(settings: Settings) -> bool:
 def reduce_spills(engine: Engine, spills: Sequence[Spill]) -> list[Partition]:
     """`spills` are in the order of the corpus, and may have any number of partitions each."""
     settings = engine.settings._replace(scheduler=None)
+    spills = engine.gathered(spills, partial(_summed_runs, settings.docs))
     total = sum(spill.size for spill in spills)
-    local = total < settings.tuning.smallest_range
+    local = total < settings.tuning.smallest_range and not engine.cluster
     partitions = engine.partitions
     foreign = any(partitions_of % partitions for partitions_of in {s.partitions for s in spills})
     engine.monitor.begin("reduce", total)
@@ -70,6 +72,13 @@ def reduce_spills(engine: Engine, spills: Sequence[Spill]) -> list[Partition]:
     # Hash partitions are much of a size, and their lists of runs are too long to make all at once.
     done = dict(engine.as_completed((number, task(number)) for number in range(partitions)))
     return [done[number] for number in range(partitions)]
+
+
+def _summed_runs(
+    docs: bool, context: Context, spills: Sequence[Spill], runs: list[Iterator[bytes]]
+) -> Summer:
+    edges = array("Q", [doc for spill in spills for doc in (spill.first_doc, spill.last_doc)])
+    return Summer(runs, context.tuning.run_block, edges if docs else None, 0)
 
 
 def _inputs(spills: Sequence[Spill], partition: int, partitions: int) -> Iterator[_Input]:

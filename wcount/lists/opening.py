@@ -18,6 +18,7 @@ from wcount.inputs.pieces import Blocks
 from wcount.inputs.unpacking import hold
 from wcount.lists.delimited import DelimitedList
 from wcount.lists.saved import BLOCK_SIZE, LONGEST_ROW, LineList, NotAList, SavedList
+from wcount.locations import located
 from wcount.settings import Settings
 
 _OWN_START = re.compile(rb"[^\t\r\n]+\t[0-9]+(\t[0-9.]+)*\n|\xef\xbb\xbfword,count[a-z_,]*\r\n")
@@ -46,7 +47,7 @@ def open_list(
     A divisible list can be read by `span`s of bytes: each has the lines that start in it. None may
     start or end within the first UNDIVIDED_START bytes, but at 0.
     """
-    source = Source(source, -1) if isinstance(source, str) else source
+    source = Source(located(source), -1) if isinstance(source, str) else source
     path = source.path
     with open_source(source) as opened:
         start, end = (_line_start(opened, at) for at in span) if span else (0, -1)

@@ -12,6 +12,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, BinaryIO, cast
 
 from wcount.errors import StorageError, cause_of
+from wcount.locations import is_url, is_web, located
 from wcount.terminal import printable
 
 _STANDARD_STREAMS = {"/dev/stdout": 1, "/dev/stderr": 2}
@@ -21,6 +22,8 @@ def open_output(path: str | None) -> AbstractContextManager[BinaryIO]:
     """A binary file for `path`, or standard output for None and "-". Entering checks the path."""
     if path is None or path == "-":
         return _standard_output()
+    if is_url(path := located(path)):
+        return _uploading(path)
     if path in _STANDARD_STREAMS:
         return _direct(path, _STANDARD_STREAMS[path])
     if path.startswith(("/dev/fd/", "/proc/self/fd/")) and re.search(r"/fd/[0-9]{1,9}\Z", path):
@@ -143,6 +146,28 @@ def _replacing(path: str, old: os.stat_result | None) -> Iterator[BinaryIO]:
             with suppress(OSError):
                 file.close()
         raise
+
+
+@contextmanager
+def _uploading(url: str) -> Iterator[BinaryIO]:
+    from wcount.remote import Upload
+
+    failure = f"cannot write {url}"
+    with _reported(failure):
+        if is_web(url):
+            raise OSError("a web address can only be read")
+        if url.endswith("/"):
+            raise OSError("that names a directory, not a file")
+        upload = Upload(url)
+    try:
+        with _reported(failure):
+            upload.check()
+        yield _wrapped(upload, failure)
+    except BaseException:
+        upload.discard()
+        raise
+    with _reported(failure):
+        upload.commit()
 
 
 def _open_unnamed(directory: str) -> io.FileIO | None:

@@ -4,6 +4,7 @@ import os
 from typing import Any, NamedTuple
 
 from wcount.errors import UsageError, require
+from wcount.locations import located
 from wcount.settings import WORD_RULES
 
 TEXT_FORMATS = ("tsv", "csv", "json", "jsonl")
@@ -52,7 +53,8 @@ class Shape(NamedTuple):
 
 def choose_format(output: str | None, format: str | None) -> tuple[str, str | None]:
     """The format and compression that `--format` and the output's name ask for."""
-    stem, suffix = os.path.splitext((output or "").lower())
+    output = located(output or "")
+    stem, suffix = os.path.splitext(output.lower())
     compression = _COMPRESSION_OF_SUFFIX.get(suffix)
     if compression:
         suffix = os.path.splitext(stem)[1]
