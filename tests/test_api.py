@@ -69,6 +69,13 @@ def test_most_common_and_total(sort):
         counts.docs("a")
 
 
+def test_every_word_of_many_is_found():
+    words = [f"w{number}" + "x" * (number % 999 == 0) * 700 for number in range(150_000)]
+    counts = wcount.count_texts(" ".join(words + words[::3]), workers=1)
+    assert all(counts[word] == 1 + (place % 3 == 0) for place, word in enumerate(words))
+    assert not any(word + "y" in counts for word in words[::5])
+
+
 def test_no_words(tmp_path):
     counts = wcount.count_texts([])
     assert (bool(counts), counts["a"], counts.total(), counts.most_common()) == (False, 0, 0, [])

@@ -5,7 +5,6 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar, overload
 
 from wcount._native.blocks import LAYOUT_COUNTS, LAYOUT_DOCS
-from wcount._native.index import Index
 from wcount._native.rows import columns, decode
 from wcount.errors import UsageError, require
 from wcount.options import StrPath, resolve
@@ -15,6 +14,8 @@ from wcount.terminal import printable
 
 if TYPE_CHECKING:
     import numpy as np
+
+    from wcount._native.locator import Locator
 
 T = TypeVar("T")
 _ROWS_SHOWN = 20
@@ -31,7 +32,7 @@ class Counts(Mapping[str, int]):
         self._store = store
         self._length: int = stats["rows"]
         self._has_docs: bool = stats["settings"]["docs"]
-        self._index: Index | None = None
+        self._index: Locator | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Counts, (self._store, self.stats)
@@ -132,10 +133,13 @@ class Counts(Mapping[str, int]):
     def _find(self, word: object) -> tuple[int, int] | None:
         if not isinstance(word, str):
             return None
+        store = self._store
         if self._index is None:
+            from wcount._native.locator import Locator
+
             layout = LAYOUT_DOCS if self._has_docs else LAYOUT_COUNTS
-            self._index = Index(self._store.whole(), len(self), layout)
-        return self._index.get(word.encode(errors="surrogatepass"))
+            self._index = Locator(store.blocks(), len(self), store.size, layout)
+        return self._index.get(word.encode(errors="surrogatepass"), store.read)
 
     def _shape(self, format: str, compression: str | None) -> Shape:
         per_million = self.stats["settings"]["per_million"]

@@ -4,12 +4,10 @@ import os
 import weakref
 from array import array
 from collections.abc import Iterable, Iterator
-from typing import IO, TYPE_CHECKING, Any
+from itertools import chain, pairwise, starmap
+from typing import IO, Any
 
 from wcount.errors import StorageError, cause_of
-
-if TYPE_CHECKING:
-    from mmap import mmap
 
 _IN_MEMORY = 1 << 20
 
@@ -32,20 +30,17 @@ class RowStore:
     def __reduce__(self) -> tuple[Any, ...]:
         return RowStore, (list(self.blocks()),)
 
+    @property
+    def size(self) -> int:
+        return self._ends[-1] if self._ends else 0
+
     def blocks(self) -> Iterator[bytes]:
-        start = 0
-        for end in self._ends:
-            if self._file:
-                yield os.pread(self._file.fileno(), end - start, start)
-            else:
-                yield bytes(self._held[start:end])
-            start = end
+        return starmap(self.read, pairwise(chain([0], self._ends)))
 
-    def whole(self) -> "bytes | mmap":
-        """All the records as one buffer."""
-        from mmap import ACCESS_READ, mmap
-
-        return mmap(self._file.fileno(), 0, access=ACCESS_READ) if self._file else bytes(self._held)
+    def read(self, start: int, end: int) -> bytes:
+        if self._file:
+            return os.pread(self._file.fileno(), end - start, start)
+        return bytes(self._held[start:end])
 
     def _move_to_file(self, temp_dir: str | None) -> None:
         import tempfile
