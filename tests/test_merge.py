@@ -126,6 +126,7 @@ def test_docs_are_kept_only_if_every_list_has_them():
     put("docs", "a\t3\t2\nb\t1\t0\n"), put("plain", "a\t1\n"), put("empty", "")
     merged = wcount.merge(["docs", "empty", put("again", "word,count,docs\na,1,1\n")])
     assert (dict(merged), merged.docs("a"), merged.docs("b")) == ({"a": 4, "b": 1}, 3, 0)
+    assert merged.stats["warnings"] == ["empty: the list has no rows"]
     merged = wcount.merge(["docs", "plain"])
     assert (dict(merged), merged.stats["settings"]["docs"]) == ({"a": 4, "b": 1}, False)
     assert merged.stats["warnings"] == ["the docs column is left out, as there is none in plain"]

@@ -10,8 +10,10 @@ import msgspec
 
 from wcount._native.listing import BlockBuilder
 from wcount.errors import InputError
+from wcount.lists.cells import whole_number
 from wcount.lists.saved import LONGEST_ROW, LineList, SavedList, not_utf8
 
+_EXACT_FLOATS = 1 << 53
 _SPACE = re.compile(r"[ \t\r\n]*")
 
 
@@ -21,6 +23,27 @@ class Row(msgspec.Struct, gc=False):
     docs: int | None = None
 
 
+class LooseRow(msgspec.Struct, gc=False):
+    """pandas writes a sum as 12.0, and databases put 64-bit numbers in quotes."""
+
+    word: str
+    count: int | float | str
+    docs: int | float | str | None = None
+
+    def exact(self) -> Row:
+        docs = None if self.docs is None else _whole(self.docs, "number of docs")
+        return Row(self.word, _whole(self.count, "count"), docs)
+
+
+def _whole(number: int | float | str, name: str) -> int:
+    if isinstance(number, str):
+        return whole_number(number, "", name)
+    if isinstance(number, float) and not (number.is_integer() and abs(number) < _EXACT_FLOATS):
+        raise ValueError(f"the {name} {number} is not an exact whole number")
+    return int(number)
+
+
+_LOOSE_ROW = msgspec.json.Decoder(LooseRow)
 _ROW = msgspec.json.Decoder(Row)
 _ROWS = msgspec.json.Decoder(list[Row])
 _UNREADABLE = (ValueError, msgspec.DecodeError, RecursionError)
@@ -48,7 +71,7 @@ class JsonLinesList(LineList):
         for number, line in enumerate(text.split(b"\n"), first_line):
             try:
                 if line.strip():
-                    yield number, _ROW.decode(line)
+                    yield number, _LOOSE_ROW.decode(line).exact()
             except _UNREADABLE as error:
                 raise self._error(number, error) from None
 
@@ -121,8 +144,8 @@ class JsonList(SavedList):
 
     def _row(self) -> Row:
         try:
-            return msgspec.convert(self._json.value(), Row)
-        except msgspec.ValidationError as error:
+            return msgspec.convert(self._json.value(), LooseRow).exact()
+        except (ValueError, msgspec.ValidationError) as error:
             raise self._json.error(error) from None
 
     def _add(self, row: Row, builder: BlockBuilder) -> None:

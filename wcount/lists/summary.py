@@ -104,6 +104,8 @@ def _doubts(summary: Summary) -> Iterator[str]:
     if summary.sum_row and summary.rows > 2 and 2 * summary.sum_row[1] == summary.total:
         yield f"the last row, {summary.sum_row[0]}, looks like a sum but is counted"
     stated = summary.metadata
+    if not summary.rows and not stated:
+        yield "the list has no rows"
     is_whole = stated.get("complete", True)
     if not is_whole:
         yield "cut short by --top, --min-count or --min-docs, so some counts are too low or absent"

@@ -1,5 +1,6 @@
 """How strongly a word marks one corpus against another."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,26 @@ Totals = tuple[int, int]
 _LN_2 = 0.6931471805599453
 _ROOT_2 = 1.4142135623730951
 _SERIES_TERMS = 10
+_RARE = 31
 _NEUTRAL = np.uint64(1 << 63)
 
 
 def ranks(a: Array, b: Array, totals: Totals) -> Array:
     """G² as integers that fall from the words most marking A to those most marking B."""
+    found: Array = _ranks_of_the_rare(totals)[np.minimum(a, _RARE), np.minimum(b, _RARE)]
+    if len(others := np.flatnonzero(np.maximum(a, b) > _RARE)):
+        found[others] = _ranks(a[others], b[others], totals)
+    return found
+
+
+@lru_cache(maxsize=1)
+def _ranks_of_the_rare(totals: Totals) -> Array:
+    """Most words share a few pairs of small counts."""
+    a, b = np.indices([min(total, _RARE) + 1 for total in totals], np.uint64)
+    return _ranks(a, b, totals)
+
+
+def _ranks(a: Array, b: Array, totals: Totals) -> Array:
     size_a, size_b = map(float, totals)
     size = size_a + size_b
     observed = np.array([a, b, np.uint64(totals[0]) - a, np.uint64(totals[1]) - b], np.float64)
