@@ -145,6 +145,40 @@ def test_texts_lists_and_comparisons(there):
     assert list(wcount.compare("a.csv", "a.txt", **there)) == list(local)
 
 
+@pytest.mark.parametrize("place", ["work", "s3://bucket/job"])
+def test_a_users_job(s3, there, place):
+    class Place:  # which travels with the functions
+        def __init__(self, path, line):
+            self.path, self.line = path, line
+
+    def mapper(path, line):
+        for word in line.split():
+            yield (path, word[:2]), Place(path, line)
+
+    def reducer(key, places):
+        yield key, [(type(place.path).__name__, place.line[:9]) for place in places]
+
+    local = wcount.map_reduce("a.txt", mapper, reducer, workers=1)
+    pairs = wcount.map_reduce("a.txt", mapper, reducer, **{**there, "work_dir": place})
+    assert list(pairs) == list(local)
+    assert s3.left_under("job") == []
+
+
+def test_a_users_job_runs_on_the_workers_only(there):
+    def mapper(path, line):
+        yield os.getpid(), 1
+
+    def reducer(key, values):
+        yield key, os.getpid()
+
+    pairs = list(wcount.map_reduce("a.txt", mapper, reducer, partitions=1, **there))
+    assert pairs and not any(os.getpid() in pair for pair in pairs)
+    with pytest.raises(wcount.JobError, match=r"mapper failed on a\.txt.*ZeroDivisionError"):
+        wcount.map_reduce("a.txt", lambda path, line: 1 / 0, reducer, **there)
+    with pytest.raises(UsageError, match="twice"):
+        wcount.mr.run("a.txt", print, print, **there)
+
+
 def test_bad_files(tmp_path, there):
     (tmp_path / "bad.gz").write_bytes(b"\x1f\x8b\x08 cut short")
     with pytest.raises(InputError, match=r"^bad\.gz: "):

@@ -15,6 +15,7 @@ from wcount.inputs import Source
 from wcount.jobs.python.blame import Blame, brief, debuggable, job_error
 from wcount.jobs.python.job import Collected, PythonJob, checked_code
 from wcount.jobs.python.reduce import Reduced, merged, pair_writer
+from wcount.locations import address_of
 from wcount.mapreduce import Pairs, job_session, keep_pairs, reduce_to_blocks
 from wcount.options import Paths, StrPath, path_list, resolve
 
@@ -76,6 +77,10 @@ def run(
     if sizes.keys() & options.keys():
         raise UsageError("mr.run calls these options num_workers and num_parts")
     settings = resolve({**options, **sizes}, [*RunOptions.__annotations__, *sizes])
+    if settings.scheduler is not None:
+        raise UsageError(
+            "a cluster may run a reducer twice, which mr.run never does: use map_reduce"
+        )
     settings = settings._replace(schedule="fifo")  # the files are sorted here
     code = checked_code(map=map, reduce=reduce)
     with job_session(settings, code) as (session, job):
@@ -142,7 +147,7 @@ def _map_files(
         _current.collector, spills = made
         for path, size, *_ in sources:
             with blame.user("map function", lambda: path):  # noqa: B023
-                _refuse_generator(map(path))
+                _refuse_generator(map(address_of(path)))
             context.advance(max(size, 0))
     return Collected(spills, made[0].pairs)
 

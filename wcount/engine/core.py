@@ -93,7 +93,7 @@ class Engine:
         budget = self.cluster.share_out(needs) if self.cluster else share_out(settings, needs)
         self.budget = budget
         self.allowance = Allowance(self._workspace.path, budget.task_memory, settings.tuning)
-        usual = min(_PARTITIONS_PER_WORKER * budget.workers, _MOST_DEFAULT_PARTITIONS)
+        usual = default_partitions(budget.workers)
         self.partitions = settings.partitions or (1 if is_tiny else usual)
         self.monitor.debug(
             f"{budget.workers} workers with {format_size(budget.task_memory)} each, "
@@ -110,9 +110,7 @@ class Engine:
 
     def most_passes(self, runs: int, size: int) -> int:
         """How many tasks may each read a piece of all these runs, with requests in proportion."""
-        if not is_url(self.allowance.directory):
-            return size
-        return 4 * size // (max(runs, 1) * WORTH_A_REQUEST)
+        return passes_in_proportion(runs, size) if is_url(self.allowance.directory) else size
 
     def context(self) -> Context:
         """For work that the parent does between phases."""
@@ -188,6 +186,14 @@ class Engine:
 
                 self._executor = ProcessExecutor(self.monitor.advance)
         return self._executor
+
+
+def default_partitions(workers: int) -> int:
+    return min(_PARTITIONS_PER_WORKER * workers, _MOST_DEFAULT_PARTITIONS)
+
+
+def passes_in_proportion(runs: int, size: int) -> int:
+    return 4 * size // (max(runs, 1) * WORTH_A_REQUEST)
 
 
 def _refuse_conflicts(settings: Settings) -> None:

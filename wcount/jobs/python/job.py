@@ -70,7 +70,7 @@ class PythonJob:
             self.collecting(context, blame, partitions, context.memory // 2) as (pairs, spills),
         ):
             for part in parts:
-                name = part.name
+                name = str(part.name)  # not an Alias, whose address would end up in the results
                 for texts in documents(part, self.settings.document, notes, context.memory // 4):
                     with blame.user("mapper", lambda: self._place(name, pairs.text)):  # noqa: B023
                         pairs.map(mapper, name, texts)

@@ -32,13 +32,14 @@ def reduce_spills(
     engine: Engine, job: PythonJob, spills: Sequence[Spill], reduce: ReduceTask, repeatable: bool
 ) -> list[Reduced]:
     """Each partition's results. The spills must be in the order of the input."""
+    spills = engine.gathered(spills, _merged_runs)
     partitions = range(engine.partitions)
     sizes = [sum(s.offsets[p + 1] - s.offsets[p] for s in spills) for p in partitions]
     engine.monitor.begin("reduce", sum(sizes))
 
     def task(partition: int) -> Task:
         runs = [run for spill in spills if (run := spill.run(partition)).start < run.end]
-        label, is_alone = f"partition {partition}", len(partitions) == 1
+        label, is_alone = f"partition {partition}", len(partitions) == 1 and not engine.cluster
         return Task(reduce, (job, partition, runs), label, sizes[partition], is_alone, repeatable)
 
     largest_first = sorted(partitions, key=lambda p: -sizes[p])
@@ -46,6 +47,10 @@ def reduce_spills(
     results = [done.get(partition, Reduced([], 0, 0)) for partition in partitions]
     _check_keys_met(engine.context(), [result.key_list for result in results if result.key_list])
     return results
+
+
+def _merged_runs(context: Context, _: Sequence[Spill], runs: list[Iterator[bytes]]) -> Merger:
+    return Merger(runs, LAYOUT_BLOBS, False, context.tuning.run_block)
 
 
 def reduce_partition(
