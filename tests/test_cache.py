@@ -134,7 +134,7 @@ def test_the_field_is_in_the_key_and_a_wrong_one_loses_nothing(tmp_path, cache):
     path = write(tmp_path / "a.jsonl", '{"text": "one", "title": "two"}\n')
     checked_run(path, cache)
     for _ in range(2):  # the second time from what the first one kept
-        with pytest.raises(wcount.InputError, match='no record has the field "titel".*title'):
+        with pytest.raises(wcount.InputError, match=r'no record has the field "titel".*title'):
             wcount.count(path, cache=cache, field="titel")
     assert checked_run(path, cache)["reused_files"] == 1
     assert dict(wcount.count(path, cache=cache, field="title")) == {"two": 1}
@@ -302,3 +302,11 @@ def test_where_a_cache_cannot_work_it_is_refused(tmp_path, cache):
         with pytest.raises(wcount.UsageError, match="cache"):
             call()
     assert not cache.exists()
+
+
+def test_a_url_is_refused(cache):
+    memory = pytest.importorskip("fsspec").filesystem("memory")
+    memory.pipe("/not-cached.txt", b"one")
+    with pytest.raises(wcount.UsageError, match="--cache is for local files"):
+        wcount.count("memory://not-cached.txt", cache=cache)
+    memory.rm("/not-cached.txt")

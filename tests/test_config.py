@@ -1,6 +1,7 @@
 """--config and config=: a file's options, below the environment and the flags."""
 
 import os
+from importlib import import_module
 
 import pytest
 
@@ -25,7 +26,7 @@ def config(tmp_path):
 
 def parsed(command, *arguments):
     """The values that a command would be called with."""
-    module = pytest.importorskip(f"wcount.cli.{command}")
+    module = import_module(f"wcount.cli.{command}")
     return module.command.make_context(command, [*map(os.fspath, arguments)]).params
 
 
@@ -81,6 +82,8 @@ def test_an_option_of_another_command_is_refused(config):
     for call in (
         lambda: parsed("merge", "--config", path),
         lambda: parsed("compare", "a", "b", "--config", path),
+        lambda: parsed("run", "job.py", "--config", path),
+        lambda: wcount.map_reduce(["a"], mapper=print, reducer=print, config=path),
         lambda: wcount.merge(["a"], config=path),
         lambda: wcount.count_texts(["a"], config=path),
     ):

@@ -71,14 +71,12 @@ def open_cache(settings: Settings) -> Iterator[Directory]:
     """Make or check the cache, and hold it against other runs."""
     path = settings.cache
     assert path is not None
-    if is_url(settings.cache or ""):
+    if is_url(path):
         raise UsageError("--cache is a local directory, not a URL")
     if settings.scheduler is not None or settings.work_dir is not None:
         raise UsageError(
             "--cache is for one machine: it goes with neither --scheduler nor --work-dir"
         )
-    if "://" in path:
-        raise UsageError("--cache takes a local directory, not a URL")
     with ExitStack() as stack:
         with _reported(path):
             with suppress(FileExistsError):

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from wcount.cache.directory import Directory
 from wcount.engine.runs import Spill
 from wcount.errors import StorageError
-from wcount.inputs import Notes, Source
+from wcount.inputs import Notes
 from wcount.jobs.count import Counted, Stretch
 
-Identity = tuple[str, int, int | None, bool]
+Identity = tuple[str, int, int | None, bool]  # a Source is one
 Span = tuple[int, int]
 
 _TALLIES = ("files", "bytes", "passed_over", "records", "null_records", "fieldless_records")
@@ -47,10 +47,6 @@ class Entry(NamedTuple):
         except StorageError:
             return False
         return True
-
-
-def identity_of(source: Source) -> Identity:
-    return source.path, source.size, source.stamp, source.named
 
 
 def write_entry(directory: Directory, entry: Entry) -> Entry:

@@ -6,7 +6,7 @@ from copy import deepcopy
 from typing import Any, TypeVar
 
 from wcount.cache.directory import Directory
-from wcount.cache.entries import Entry, identity_of, read_entry, write_entry
+from wcount.cache.entries import Entry, read_entry, write_entry
 from wcount.cache.key import key_of
 from wcount.cache.planning import Layout, sources_of, span_of
 from wcount.engine.core import Engine
@@ -19,7 +19,7 @@ from wcount.inputs import Notes, Source, Split
 from wcount.jobs.count import Counted, CountJob
 from wcount.terminal import printable
 
-_SOURCE_COST = 330  # bytes for each file, beyond what a run without a cache keeps
+_SOURCE_COST = 250  # bytes for each file, beyond what a run without a cache keeps
 
 T = TypeVar("T")
 
@@ -34,7 +34,8 @@ class CachedPhase(MapPhase):
         self._directory = directory
         self._sources = sources
         self._key = key_of(job)
-        self._layout = Layout(sources, time.time_ns())
+        word_lists = sum(len(words.records) for words in (job.stopwords, job.vocabulary) if words)
+        self._layout = Layout(sources, time.time_ns(), word_lists)
         self._unsettled = {source.path for source in self._layout.unsettled}
         self._entries: dict[Order, Entry] = {}
         self._reused: set[Order] = set()
@@ -160,7 +161,7 @@ class CachedPhase(MapPhase):
         lost_members = left_out - {source.path for source in sources}
         if lost_members or any(name.startswith(f"{path}/") for name in self._bad):
             return
-        if files := [identity_of(source) for source in sources if source.path not in self._bad]:
+        if files := [source for source in sources if source.path not in self._bad]:
             entry = Entry("", self._key, files, span_of(batch), results, notes)
             entry = write_entry(self._directory, entry)
             self._entries[batch.order] = entry._replace(files=())

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from itertools import count, pairwise
 
-from wcount.cache.entries import Entry, Identity, Span, identity_of
+from wcount.cache.entries import Entry, Identity, Span
 from wcount.engine.plan import Batch, Plan, plan
 from wcount.inputs import Source, Split
 
@@ -23,7 +23,7 @@ _COARSEST_TICK = 2 * _SECOND  # FAT's
 
 def is_settled(source: Source, now_ns: int) -> bool:
     """Whether any later change to the file is sure to change its identity."""
-    if source.size < 0 or source.stamp is None:
+    if source.stamp is None:
         return False
     touched = source.touched_ns
     tick = 0 if touched % (_SECOND // 100) else _COARSEST_TICK
@@ -50,16 +50,17 @@ class Layout:
     The order of files does not affect a count, so those that cannot be kept are put first.
     """
 
-    def __init__(self, sources: Sequence[Source], now_ns: int) -> None:
+    def __init__(self, sources: Sequence[Source], now_ns: int, task_cost: int) -> None:
+        """`task_cost` is the bytes of input that take as long as it does to start a task."""
         self.unsettled: list[Source] = []
         self.reused: list[tuple[Batch, Entry]] = []
         self._settled: list[Source] = []
         for source in sources:
             (self._settled if is_settled(source, now_ns) else self.unsettled).append(source)
-        self._free = {identity_of(source): index for index, source in enumerate(self._settled)}
+        self._free: dict[Identity, int] = dict(zip(self._settled, count(), strict=False))
         self._spans: dict[int, list[Span]] = {}
         total = sum(source.size for source in self._settled) + _FILE_COST * len(self._settled)
-        self._group_cost = min(total // GROUPS, _LARGEST_GROUP)
+        self._group_cost = min(max(total // GROUPS, 4 * task_cost), _LARGEST_GROUP)
 
     def offer(self, entry: Entry) -> bool:
         """Reuse an entry if all its files are unchanged, and no other accounts for them."""
@@ -99,9 +100,8 @@ class Layout:
         room = 2 * self._group_cost + _cost_of(self._group_batch(fresh))
         positions = [position for cost, position in sorted(small) if (room := room - cost) >= 0]
         released = [self.reused.pop(position) for position in sorted(positions, reverse=True)]
-        files = {identity_of(source) for batch, _ in released for source in sources_of(batch)}
-        identities: Iterator[Identity] = map(identity_of, self._settled)
-        self._free.update((file, index) for index, file in enumerate(identities) if file in files)
+        files = {source for batch, _ in released for source in sources_of(batch)}
+        self._free.update((file, i) for i, file in enumerate(self._settled) if file in files)
         return [entry for _, entry in released]
 
     def plan(self, workers: int, smallest: int, access: Callable[[Source], str]) -> Plan:
@@ -115,7 +115,8 @@ class Layout:
         filled = 0
         for index in fresh:
             source = self._settled[index]
-            how = access(source) if source.size > span_size else "whole"
+            is_large = source.size > max(min(span_size, total // (2 * workers)), smallest // 4)
+            how = access(source) if is_large else "whole"
             if how == "ranges" or index in self._spans:
                 batches += self._missing_spans(index, span_size)
             elif how == "stream" and workers > 1 and source.size > total // (2 * workers):
@@ -136,9 +137,9 @@ class Layout:
         size = self._settled[index].size
         done = [(0, 0), *sorted(self._spans.get(index, ())), (size, size)]
         for (_, low), (high, _) in pairwise(done):
-            count = -((low - high) // span_size)
-            for number in range(count):
-                start, end = (low + (high - low) * n // count for n in (number, number + 1))
+            spans = -((low - high) // span_size)
+            for number in range(spans):
+                start, end = (low + (high - low) * n // spans for n in (number, number + 1))
                 yield self._span_batch(index, start, end)
 
     def _span_batch(self, index: int, start: int, end: int) -> Batch:

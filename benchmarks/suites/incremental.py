@@ -1,0 +1,67 @@
+"""A run that fills the cache, and a rerun after a few files changed, against an uncached run.
+
+Of the shards, one is added, one changed and one deleted. In the tree, ten files change, and only
+the top 1,000 rows are written. Every round changes other files.
+"""
+
+import os
+import random
+import shutil
+import time
+from pathlib import Path
+
+from benchmarks import table
+from benchmarks.floors import files_under
+from benchmarks.harness import WHITESPACE, Bench, Corpus
+from wcount.sweep.trials import Result, run_once
+
+RERUN_COST = {"shards": 0.25, "tree": 0.5}
+# The cache does not trust the timestamps of a file that has only just changed.
+SETTLING_SECONDS = 3
+
+
+def run(bench: Bench) -> None:
+    for corpus in bench.chosen("shards", "tree", own=False):
+        copy, cache = bench.file("-copy"), bench.file("-cache")
+        shutil.copytree(corpus.path, copy, copy_function=os.link)
+        options = WHITESPACE if corpus.name == "shards" else (*WHITESPACE, "--top", "1000")
+        uncached = Result(bench.wcount("uncached", copy, *options), [])
+        filling = Result(bench.wcount("filling", copy, *options, "--cache", str(cache)), [])
+        rerun = Result(filling.trial._replace(name="rerun"), [])
+        time.sleep(SETTLING_SECONDS)
+        # A rerun's input is the next filling run's, so one uncached run checks them both.
+        uncached.runs.append(run_once(uncached.trial))
+        for seed in range(bench.repeats):
+            filling.runs.append(run_once(filling.trial))
+            _change(corpus, copy, random.Random(seed))
+            time.sleep(SETTLING_SECONDS)
+            rerun.runs.append(run_once(rerun.trial))
+            uncached.runs.append(run_once(uncached.trial))
+            shutil.rmtree(cache)
+        table.row(corpus.name, uncached)
+        for result, twins, target in (
+            (filling, uncached.runs[:-1], 1.3),
+            (rerun, uncached.runs[1:], RERUN_COST[corpus.name]),
+        ):
+            same = [run.digest for run in result.runs] == [run.digest for run in twins]
+            failure = f"{result.trial.name} and uncached differ"
+            note = bench.check(same, "same bytes as uncached", failure)
+            table.row(corpus.name, result, table.cost(result, uncached, target), note=note)
+        shutil.rmtree(copy)
+
+
+def _change(corpus: Corpus, copy: Path, chance: random.Random) -> None:
+    files = [Path(file) for file in chance.sample(sorted(files_under(str(copy))), 10)]
+    if corpus.name == "shards":
+        changed, deleted, first_model, second_model = files[:4]
+        (copy / f"new-{deleted.name}").write_bytes(first_model.read_bytes())
+        _replace(changed, second_model.read_bytes())
+        deleted.unlink()
+    else:
+        for file in files:
+            _replace(file, file.read_bytes() + b"the text has changed\n")
+
+
+def _replace(file: Path, content: bytes) -> None:
+    file.unlink()  # it is a hard link to the corpus, which must stay as it is
+    file.write_bytes(content)
