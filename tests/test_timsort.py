@@ -22,11 +22,11 @@ def by_rank(row):
 
 
 def random_rows(rng, count):
-    stems = ["", "a" * 6, "a" * 7, "a" * 14, "a" * 15, "a" * 40]
+    stems = ["", "a" * 6, "a" * 9, "a" * 11, "a" * 22, "a" * 40, "a" * 12 + "b" * 130]
     words = (
         rng.choice(stems) + "".join(rng.choices("\0abé", k=rng.randint(1, 3))) for _ in range(count)
     )
-    return [(word, rng.choice([1, 1, 2, 3, 1023, 1024, rng.getrandbits(40) + 1])) for word in words]
+    return [(word, rng.choice([1, 1, 2, 3, 254, 255, 256, 1023, 1024, rng.getrandbits(40) + 1])) for word in words]
 
 
 def shaped(rng, rows, key):
@@ -117,8 +117,10 @@ def test_a_sum_past_64_bits_is_an_error():
     block = encode_rows([("a", 1 << 63)], False)
     with pytest.raises(OverflowError):
         list(Summer([[block], [block]], 100))
+    table = SpillingTable(Sink(), 1, 1 << 20, 100, False)
+    table.add_rows(block + block)
     with pytest.raises(OverflowError):
-        SpillingTable(Sink(), 1, 1 << 20, 100, False).add_rows(block + block)
+        table.finish()
 
 
 def test_malformed_blocks_are_refused_not_read_past():

@@ -4,15 +4,16 @@ cimport cython
 from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memcmp
 
+from .grouping cimport Slot, length_of, text_of
 from .keys cimport prefetch
 from .partitioner cimport SpillingTable
 from .rules cimport WORD_LIMIT, Rules
-from .table cimport Batch, Slot, length_of, text_of
+from .table cimport Batch, Totals
 from .tokenizer cimport SHORT_PIECE, Tokenizer, Tokens, is_due
 
 cdef enum:
     AHEAD = 8
-    SMALL_SHARE = 16  # pieces that fill less of the budget than this all move to the words' table
+    SMALL_SHARE = 16  # pieces that fill less of the room than this all move to the words' table
 
 
 @cython.final
@@ -20,44 +21,38 @@ cdef class WordCounter(Tokenizer):
     """A token's label is how often it came."""
 
     cdef SpillingTable piece_table, word_table
-    cdef uint32_t longest_piece
 
     def __init__(
         self, Rules rules, str scanner, sink, uint32_t partitions, size_t budget, size_t block_size
     ):
         Tokenizer.__init__(self, rules, scanner)
         if rules.verbatim:
-            self.longest_piece = WORD_LIMIT
-            self.word_table = SpillingTable(sink, partitions, budget, block_size, False)
+            self.word_table = SpillingTable(sink, partitions, budget, block_size, False, scanner)
             self.piece_table = self.word_table
+            self.piece_table.longest = WORD_LIMIT
         else:
-            self.longest_piece = SHORT_PIECE
-            self.word_table = SpillingTable(sink, partitions, budget // 2, block_size, False)
-            self.piece_table = PieceTable(sink, partitions, budget // 2, block_size, False)
+            budget //= 2
+            self.word_table = SpillingTable(sink, partitions, budget, block_size, False, scanner)
+            self.piece_table = PieceTable(sink, partitions, budget, block_size, False, scanner)
+            self.piece_table.longest = SHORT_PIECE
             (<PieceTable>self.piece_table).counter = <void*>self
 
     def finish(self):
         """Spill what is left. The counter takes nothing after this."""
         self.flush()
         self.piece_table.finish()
-        self.word_table.finish()
+        if self.word_table is not self.piece_table:
+            self.word_table.finish()
 
     cdef int take_pieces(self, const uint8_t* text, uint32_t* edges, size_t count) except -1 nogil:
-        cdef uint32_t start, end, longest = self.longest_piece, any_long = 0
         cdef Batch batch = Batch(text, edges, count, NULL, NULL)
-        cdef size_t i
-        for i in range(count):
-            any_long |= longest - (edges[2 * i + 1] - edges[2 * i])
-        if any_long >> 31:
-            batch.count = 0
+        cdef size_t i, length
+        if self.piece_table.add(&batch):
             for i in range(count):
-                start, end = edges[2 * i], edges[2 * i + 1]
-                if end - start > longest:
-                    self.interpret(text + start, end - start)
-                else:
-                    edges[2 * batch.count], edges[2 * batch.count + 1] = start, end
-                    batch.count += 1
-        return self.piece_table.add(&batch)
+                length = edges[2 * i + 1] - edges[2 * i]
+                if length > self.piece_table.longest:
+                    self.interpret(text + edges[2 * i], length)
+        return self.piece_table.spill() if self.piece_table.is_full() else 0
 
     cdef int take_tokens(self) except -1 nogil:
         cdef Tokens* tokens = &self.tokens
@@ -70,7 +65,11 @@ cdef class WordCounter(Tokenizer):
             tokens.labels[batch.count] = tokens.labels[i]
             batch.count += start < end
         tokens.count = tokens.size = 0
-        return self.word_table.add(&batch)
+        self.word_table.add(&batch)
+        if self.word_table.is_full():
+            self.piece_table.end_spill()  # it may be half way through one, and they share the sink
+            self.word_table.spill()
+        return 0
 
     cdef Py_ssize_t sift(self, Slot* slots, size_t count, bint keep_words) except -1 nogil:
         """Move pieces to the words' table; with `keep_words`, not those that are already a word."""
@@ -104,7 +103,7 @@ cdef class WordCounter(Tokenizer):
 cdef class PieceTable(SpillingTable):
     cdef void* counter  # its owner; a counted reference would make a cycle and keep the memory
 
-    cdef int drain(self) except -1 nogil:
-        cdef bint is_large = self.used * sizeof(Slot) * SMALL_SHARE > self.budget
-        self.used = (<WordCounter>self.counter).sift(self.slots, self.used, is_large)
-        return SpillingTable.drain(self) if self.used else 0
+    cdef int drain(self, size_t partition, Totals* totals) except -1 nogil:
+        cdef bint is_large = self.backlog.used * SMALL_SHARE > self.room
+        totals.count = (<WordCounter>self.counter).sift(totals.slots, totals.count, is_large)
+        return SpillingTable.drain(self, partition, totals)

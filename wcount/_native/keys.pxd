@@ -17,6 +17,11 @@ cdef extern from * nogil:
     static inline int pair_less(uint64_t a1, uint64_t a0, uint64_t b1, uint64_t b0) {
         return ((__uint128_t)a1 << 64 | a0) < ((__uint128_t)b1 << 64 | b0);
     }
+    /* Without the empty statement, GCC drops calls to a function that only prefetches. */
+    static inline void prefetch(const void* address) {
+        __builtin_prefetch(address);
+        __asm__ volatile("");
+    }
     #define ONES(n) 255, 255, 255, 255, 255, 255, 255, 255
     static const uint8_t KEEP_FIRST[64] __attribute__((aligned(64), unused)) =
         {ONES(0), ONES(1), ONES(2), ONES(3)};
@@ -26,7 +31,8 @@ cdef extern from * nogil:
     const uint8_t KEEP_FIRST[64]  # at 32 - n: a mask that keeps the first n bytes
     uint64_t byte_swapped "__builtin_bswap64" (uint64_t value)
     int leading_zeros "__builtin_clzll" (uint64_t value)
-    void prefetch "__builtin_prefetch" (const void* address)
+    int trailing_zeros "__builtin_ctzll" (uint64_t value)
+    void prefetch(const void* address)
     bint likely(bint condition)
     bint unlikely(bint condition)
 
@@ -44,6 +50,14 @@ cdef inline uint64_t load(const uint8_t* at) noexcept nogil:
     cdef uint64_t value
     memcpy(&value, at, 8)
     return value
+
+
+cdef inline void copy_padded(uint8_t* out, const uint8_t* padded, size_t size) noexcept nogil:
+    # A fixed size compiles to two moves, where a variable one is a call with branches.
+    if likely(size <= 32):
+        memcpy(out, padded, 32)
+    else:
+        memcpy(out, padded, size)
 
 
 cdef inline Key short_key(const uint8_t* padded, size_t length) noexcept nogil:
@@ -69,6 +83,15 @@ cdef inline uint64_t hash_long(const uint8_t* text, size_t length, const Key* se
         )
         text += 16
     return hash_short(&rest, seed)
+
+
+cdef inline uint64_t hash_padded(
+    const uint8_t* padded, size_t length, const Key* seed
+) noexcept nogil:
+    if unlikely(length > SHORT_LIMIT):
+        return hash_long(padded, length, seed)
+    cdef Key key = short_key(padded, length)
+    return hash_short(&key, seed)
 
 
 cdef inline uint64_t hash_text(const uint8_t* text, size_t length, const Key* seed) noexcept nogil:

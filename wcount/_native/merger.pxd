@@ -1,16 +1,18 @@
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint32_t
 
 from .blocks cimport BlockBuilder
 from .memory cimport Region
-from .records cimport Record, get_record
+from .ordering cimport Spot
 from .timsort cimport Item
 
 # The part of one run that is in memory: its bytes, and items for the first of its records.
+# Item i is the record between offsets i and i + 1.
 cdef struct Cursor:
+    uint8_t* buffer
     size_t size
     size_t capacity
-    size_t decoded
     Item* items
+    uint32_t* offsets
     size_t first
     size_t last
     bint ended
@@ -23,18 +25,9 @@ cdef class Merger:
     cdef bint by_count
     cdef Region memory
     cdef Cursor* cursors
-    cdef uint8_t** buffers
     cdef Item* window
+    cdef Spot* spots
     cdef size_t at, filled
     cdef BlockBuilder block
 
     cdef int emit(self) except -1 nogil
-
-
-cdef inline const uint8_t* read_item(
-    Merger merger, const Item* item, Record* record
-) noexcept nogil:
-    """Decode the item's record, and return where it ends."""
-    cdef const uint8_t* buffer = merger.buffers[item.buffer]
-    cdef const uint8_t* end = buffer + merger.cursors[item.buffer].size
-    return get_record(buffer + item.offset, end, merger.layout, record)

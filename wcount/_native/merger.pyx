@@ -4,15 +4,16 @@ from libc.stdint cimport UINT32_MAX, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free, realloc
 from libc.string cimport memcpy, memmove
 
-from .blocks cimport BlockBuilder, refuse_block
-from .keys cimport KEEP_FIRST, PADDING, byte_swapped, compare_text, load, sort_prefix
+from .blocks cimport BlockBuilder, add_encoded, refuse_block
+from .keys cimport PADDING, compare_text
 from .memory cimport Region, release, reserve
+from .ordering cimport NUMBER_MASK, Spot, compare_records, item_for, sort_items
 from .records cimport BLOBS, Record, get_record
-from .timsort cimport Buffers, Item, gallop, less, timsort
+from .timsort cimport Item
 
 cdef enum:
     WINDOW = 8192  # items; with their scratch they fit a core's own cache
-    SMALLEST_SHARE = 128
+    SMALLEST_SHARE = 192
 
 
 cdef class Merger:
@@ -30,20 +31,20 @@ cdef class Merger:
         self.block = BlockBuilder(layout, block_size)
         self.share = max(WINDOW // max(count, <size_t>1), <size_t>SMALLEST_SHARE)
         cdef size_t items = count * self.share
-        reserve(
-            &self.memory, 3 * items * sizeof(Item) + count * (sizeof(Cursor) + sizeof(void*)), False
-        )
+        cdef size_t item_cost = 3 * sizeof(Item) + sizeof(Spot) + 2 * sizeof(uint32_t)
+        reserve(&self.memory, items * item_cost + count * sizeof(Cursor), False)
         self.window = <Item*>self.memory.data
-        self.cursors = <Cursor*>(self.window + 3 * items)
-        self.buffers = <uint8_t**>(self.cursors + count)
+        self.spots = <Spot*>(self.window + 3 * items)
+        self.cursors = <Cursor*>(self.spots + items)
         self.run_count = count
         for i in range(count):
             self.cursors[i].items = self.window + 2 * items + i * self.share
+            self.cursors[i].offsets = <uint32_t*>(self.cursors + count) + i * (self.share + 1)
 
     def __dealloc__(self):
         cdef size_t i
         for i in range(self.run_count):
-            free(self.buffers[i])
+            free(self.cursors[i].buffer)
         release(&self.memory)
 
     def __iter__(self):
@@ -59,147 +60,162 @@ cdef class Merger:
 
     cdef int emit(self) except -1 nogil:
         """Move records from the window to the block, and return 1 if that fills it."""
-        cdef const Item* item
-        cdef const uint8_t* start
-        cdef Record record
-        while self.at < self.filled:
-            item = self.window + self.at
-            self.at += 1
-            start = self.buffers[item.buffer] + item.offset
-            if self.block.add_encoded(start, read_item(self, item, &record) - start):
-                return 1
-        return 0
+        cdef const Spot* spot
+        cdef size_t at = self.at
+        cdef bint full = False
+        while at < self.filled and not full:
+            spot = self.spots + (self.window[at].low & NUMBER_MASK)
+            full = add_encoded(self.block, spot.record, spot.size)
+            at += 1
+        self.at = at
+        return full
 
 
-cdef inline Item item_for(
-    const Record* record, bint by_count, uint32_t buffer, uint32_t offset
-) noexcept nogil:
-    if by_count:
-        return Item(~record.value, sort_prefix(record.key, record.length), buffer, offset)
-    # The first eight bytes, then seven more and what is left of the length. Below eight bytes a
-    # key that ends in NULs would equal its stem, so those carry their length in the spare bits.
-    cdef size_t first = min(record.length, <size_t>8)
-    cdef uint64_t high = byte_swapped(load(record.key) & load(&KEEP_FIRST[32] - first))
-    cdef uint64_t low = sort_prefix(record.key + 8, record.length - first)
-    return Item(high, low | first << 4, buffer, offset)
+cdef inline int compare_to_last(const Cursor* cursor, size_t i, const Cursor* other) noexcept nogil:
+    cdef size_t last = other.last - 1
+    return compare_records(
+        cursor.items + i, cursor.buffer + cursor.offsets[i],
+        other.items + last, other.buffer + other.offsets[last]
+    )
 
 
 cdef Py_ssize_t fill_window(Merger merger) except -1 nogil:
     """Sort the records that nothing still unread can come before, and return how many."""
-    cdef Buffers buffers = <Buffers>merger.buffers
-    cdef const Item* limit = NULL
+    cdef const Cursor* limit = NULL
     cdef Cursor* cursor
-    cdef size_t run, count, filled = 0
-    cdef bint or_equal
+    cdef size_t run, i, end, filled = 0
+    cdef Item* window = merger.window
+    cdef Spot* spots = merger.spots
+    cdef Cursor own
     for run in range(merger.run_count):
         top_up(merger, run)
         cursor = merger.cursors + run
         if not cursor.ended and (
-            limit == NULL or less(cursor.items + cursor.last - 1, limit, buffers)
+            limit == NULL or compare_to_last(cursor, cursor.last - 1, limit) < 0
         ):
-            limit = cursor.items + cursor.last - 1
+            limit = cursor
     for run in range(merger.run_count):
         cursor = merger.cursors + run
-        count = cursor.last - cursor.first
+        end = cursor.last
         if limit != NULL:
             # A key has one count in a run, but may have more blobs, which come before the next's.
-            or_equal = merger.layout != BLOBS or run <= limit.buffer
-            count = gallop(cursor.items + cursor.first, count, limit, or_equal, buffers)
-        memcpy(merger.window + filled, cursor.items + cursor.first, count * sizeof(Item))
-        cursor.first += count
-        filled += count
-    timsort(merger.window, filled, merger.window + filled, buffers)
+            end = first_after(cursor, limit, merger.layout != BLOBS or cursor <= limit)
+        own = cursor[0]
+        for i in range(own.first, end):
+            window[filled] = Item(own.items[i].high, own.items[i].low | filled)
+            spots[filled].record = own.buffer + own.offsets[i]
+            spots[filled].size = own.offsets[i + 1] - own.offsets[i]
+            spots[filled].run = run
+            filled += 1
+        cursor.first = end
+    sort_items(window, filled, window + filled, spots, 0)
     merger.at, merger.filled = 0, filled
     return filled
 
 
+cdef size_t first_after(const Cursor* cursor, const Cursor* limit, bint or_equal) noexcept nogil:
+    cdef size_t low = cursor.first, high = cursor.last, middle
+    while low < high:
+        middle = (low + high) // 2
+        if compare_to_last(cursor, middle, limit) < or_equal:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
 cdef int top_up(Merger merger, size_t run) except -1 nogil:
     cdef Cursor* cursor = merger.cursors + run
-    cdef size_t live = cursor.last - cursor.first
-    if cursor.ended or live > merger.share // 2:
+    cdef size_t live = cursor.last - cursor.first, enough = merger.share * 3 // 4
+    if cursor.ended or live > enough:
         return 0
     memmove(cursor.items, cursor.items + cursor.first, live * sizeof(Item))
+    memmove(cursor.offsets, cursor.offsets + cursor.first, (live + 1) * sizeof(uint32_t))
     cursor.first, cursor.last = 0, live
-    decode(merger, run)
-    while not cursor.ended and cursor.last <= merger.share // 2 and (
-        not cursor.last or cursor.size - cursor.items[0].offset < merger.block.target // 2
+    decode(merger, cursor)
+    while not cursor.ended and cursor.last <= enough and (
+        not cursor.last or cursor.size - cursor.offsets[0] < merger.block.target // 2
     ):
         with gil:
-            append_block(merger, run, next(merger.runs[run], None))
-        decode(merger, run)
+            append_block(cursor, next(merger.runs[run], None))
+        decode(merger, cursor)
     return 0
 
 
-cdef int decode(Merger merger, size_t run) except -1 nogil:
-    cdef Cursor* cursor = merger.cursors + run
-    cdef const uint8_t* buffer = merger.buffers[run]
-    cdef size_t offset = cursor.decoded, size = cursor.size, last = cursor.last
+cdef int decode(Merger merger, Cursor* cursor) except -1 nogil:
+    cdef Cursor own = cursor[0]
+    if own.offsets[own.last] == own.size:
+        return 0
+    cdef const uint8_t* at = own.buffer + own.offsets[own.last]
+    cdef const uint8_t* end = own.buffer + own.size
     cdef size_t share = merger.share
     cdef int layout = merger.layout
     cdef bint by_count = merger.by_count
-    cdef const uint8_t* following
     cdef Record record
-    while offset < size and last < share:
-        following = get_record(buffer + offset, buffer + size, layout, &record)
-        if following == NULL:
+    while at < end and own.last < share:
+        at = get_record(at, end, layout, &record)
+        if at == NULL:
             refuse_block()
-        cursor.items[last] = item_for(&record, by_count, run, offset)
-        last += 1
-        offset = following - buffer
-    cursor.decoded, cursor.last = offset, last
+        own.items[own.last] = item_for(&record, by_count)
+        own.last += 1
+        own.offsets[own.last] = at - own.buffer
+    cursor.last = own.last
     return 0
 
 
-cdef int append_block(Merger merger, size_t run, block) except -1:
-    cdef Cursor* cursor = merger.cursors + run
+cdef int append_block(Cursor* cursor, block) except -1:
     if block is None:
         cursor.ended = True
         return 0
-    cdef const uint8_t[::1] data = block
-    cdef uint8_t* buffer = merger.buffers[run]
-    cdef size_t i, used_up = cursor.items[0].offset if cursor.last else cursor.size
-    cdef size_t kept = cursor.size - used_up, size = kept + data.shape[0]
+    cdef bytes data = bytes(block)
+    cdef uint8_t* buffer = cursor.buffer
+    cdef size_t i, used_up = cursor.offsets[0]
+    cdef size_t kept = cursor.size - used_up, size = kept + len(data)
     if size > UINT32_MAX:
         refuse_block()
     if size >= cursor.capacity:
         buffer = <uint8_t*>realloc(buffer, size + PADDING)
         if buffer == NULL:
             raise MemoryError()
-        merger.buffers[run], cursor.capacity = buffer, size
+        cursor.buffer, cursor.capacity = buffer, size
     memmove(buffer, buffer + used_up, kept)
-    if size > kept:
-        memcpy(buffer + kept, &data[0], size - kept)
-    for i in range(cursor.last):
-        cursor.items[i].offset -= used_up
-    cursor.size, cursor.decoded = size, kept
+    memcpy(buffer + kept, <const char*>data, size - kept)
+    for i in range(cursor.last + 1):
+        cursor.offsets[i] -= used_up
+    cursor.size = size
     return 0
 
 
 def sort_block(bytes block, int layout, bint by_count):
     """Sort the records of one block, stably."""
     cdef bytes padded = block + bytes(PADDING)
-    cdef const uint8_t* buffer = padded
-    cdef const uint8_t* at = buffer
-    cdef const uint8_t* end = buffer + <uint32_t><object>len(block)
+    cdef const uint8_t* at = padded
+    cdef const uint8_t* end = at + len(block)
     cdef const uint8_t* following
     cdef BlockBuilder result = BlockBuilder(layout, len(block))
     cdef Record record
+    cdef const Spot* spot
     cdef Region memory
-    cdef size_t i, count = 0
-    reserve(&memory, len(block) * sizeof(Item), False)  # a record has two bytes or more
-    cdef Item* items = <Item*>memory.data
+    cdef size_t i, count = 0, most = len(block) // 2  # a record has two bytes or more
+    if most > NUMBER_MASK:
+        refuse_block()
+    reserve(&memory, most * (2 * sizeof(Item) + sizeof(Spot)), False)
+    cdef Spot* spots = <Spot*>memory.data
+    cdef Item* items = <Item*>(spots + most)
     try:
         while at < end:
             following = get_record(at, end, layout, &record)
             if following == NULL:
                 refuse_block()
-            items[count] = item_for(&record, by_count, 0, at - buffer)
+            spots[count] = Spot(at, following - at, 0)
+            items[count] = item_for(&record, by_count)
+            items[count].low |= count
             count += 1
             at = following
-        timsort(items, count, items + count, &buffer)
+        sort_items(items, count, items + count, spots, 0)
         for i in range(count):
-            at = buffer + items[i].offset
-            result.add_encoded(at, get_record(at, end, layout, &record) - at)
+            spot = spots + (items[i].low & NUMBER_MASK)
+            add_encoded(result, spot.record, spot.size)
     finally:
         release(&memory)
     return result.take()

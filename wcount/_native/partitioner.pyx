@@ -1,20 +1,19 @@
 """Spill a table as one sorted run for each hash partition."""
 
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
-from libc.string cimport memset
+from libc.stdint cimport uint8_t, uint32_t
 
-from .blocks cimport BlockBuilder, refuse_block
-from .keys cimport (
-    PADDING, Key, hash_long, hash_short, hash_text, partition_seed, prefetch, scaled, sort_prefix
-)
+from .backlog cimport Presence, append_entry
+from .blocks cimport BlockBuilder, add_record, refuse_block
+from .grouping cimport Slot, length_of, text_of
+from .keys cimport PADDING, Key, hash_text, partition_seed, prefetch, scaled, sort_prefix
 from .radix cimport Keyed, radix_sort
-from .records cimport COUNTS, DOCS, IN_LAST_DOC, Record, get_record
-from .table cimport Batch, Presence, Slot, Table, is_long, length_of, text_of
+from .records cimport COUNTS, DOCS, IN_FIRST_DOC, IN_LAST_DOC, Record, get_record
+from .table cimport Table, Totals
 
 cdef enum:
     MOST_PARTITIONS = 4096
     AHEAD = 12
-    ROW_BATCH = 512
+    LONGEST_KEY = 1 << 20
 
 PARTITION_LIMIT = MOST_PARTITIONS
 
@@ -28,12 +27,14 @@ def partition_of(bytes word, uint32_t partitions):
 cdef class SpillingTable(Table):
     """Each spill calls `sink.write(partition, block)` in order, then `sink.end_spill(...)`."""
 
-    def __init__(self, sink, uint32_t partitions, size_t budget, size_t block_size, bint docs):
+    def __init__(
+        self, sink, uint32_t partitions, size_t budget, size_t block_size, bint docs,
+        str scanner="auto"
+    ):
         if not 1 <= partitions <= MOST_PARTITIONS:
             raise ValueError(f"{partitions} partitions")
-        Table.__init__(self, budget, docs)
+        Table.__init__(self, partitions, budget, docs, scanner)
         self.sink = sink
-        self.partitions = partitions
         self.block = BlockBuilder(DOCS if docs else COUNTS, block_size)
 
     def add_rows(self, bytes block):
@@ -41,64 +42,57 @@ cdef class SpillingTable(Table):
         cdef bytes padded = block + bytes(PADDING)
         cdef const uint8_t* at = padded
         cdef const uint8_t* end = at + len(block)
-        cdef uint32_t edges[2 * ROW_BATCH]
-        cdef uint64_t weights[ROW_BATCH]
-        cdef uint64_t docs[ROW_BATCH]
-        cdef Batch batch = Batch(at, &edges[0], 0, &weights[0], &docs[0])
+        cdef Presence presence = Presence(0, 0, 0)
         cdef Record row
         with nogil:
             while at < end:
                 at = get_record(at, end, self.block.layout, &row)
-                if at == NULL or not 0 < row.length <= 1 << 20:
+                if at == NULL or not 0 < row.length <= LONGEST_KEY:
                     refuse_block()
-                edges[2 * batch.count] = row.key - batch.text
-                edges[2 * batch.count + 1] = row.key + row.length - batch.text
-                weights[batch.count] = row.value
-                docs[batch.count] = row.docs >> 2
-                batch.count += row.value != 0
-                if batch.count == ROW_BATCH or at == end:
-                    self.add(&batch)
-                    batch.count = 0
+                presence.docs = row.docs >> 2
+                if row.value:
+                    append_entry(
+                        &self.backlog, row.key, row.length, row.value,
+                        &presence if self.with_docs else NULL
+                    )
+                if self.is_full():
+                    self.spill()
 
     def finish(self):
-        """Spill what is left. The table takes nothing after this."""
+        """Spill what is left."""
         with nogil:
-            self.empty()
-        self.used = 0
+            self.spill()
 
-    cdef int drain(self) except -1 nogil:
-        cdef uint32_t ends[MOST_PARTITIONS]
-        cdef Keyed* items = <Keyed*>(self.slots + self.used)
-        cdef Keyed* scratch = items + self.used
-        cdef size_t partition, start = 0
-        distribute(self.slots, self.used, self.partitions, items, scratch, ends)
-        for partition in range(self.partitions):
-            sort_by_text(items + start, scratch, ends[partition] - start, 0)
-            self._write_run(partition, items + start, ends[partition] - start)
-            start = ends[partition]
-        with gil:
-            self.sink.end_spill(self.first_doc, self.last_doc)
-        return 0
-
-    cdef int _write_run(
-        self, size_t partition, const Keyed* items, size_t count
-    ) except -1 nogil:
+    cdef int drain(self, size_t partition, Totals* totals) except -1 nogil:
+        cdef Keyed* items = <Keyed*>totals.scratch
         cdef const Slot* slot
         cdef const Presence* presence
         cdef Record record
-        cdef size_t i
+        cdef size_t i, count = totals.count
+        for i in range(count):
+            slot = totals.slots + i
+            items[i] = Keyed(sort_prefix(text_of(slot), length_of(slot)), slot)
+        sort_by_text(items, items + count, count, 0)
         for i in range(count):
             prefetch_owners(items, i, count)
             slot = <const Slot*>items[i].owner
             record = Record(text_of(slot), length_of(slot), slot.count, 0)
             if self.with_docs:
-                if i + AHEAD < count:
-                    prefetch(self.presences + (<const Slot*>items[i + AHEAD].owner - self.slots))
-                presence = self.presences + (slot - self.slots)
-                record.docs = presence.docs | IN_LAST_DOC * (presence.last_doc == self.last_doc)
-            if self.block.add(&record) or i + 1 == count:
+                presence = totals.presences + (slot - totals.slots)
+                record.docs = presence.docs << 2
+                record.docs |= IN_FIRST_DOC * (presence.first == self.first_doc)
+                record.docs |= IN_LAST_DOC * (presence.last == self.last_doc)
+            if add_record(self.block, &record) or i + 1 == count:
+                self.is_spilling = True
                 with gil:
                     self.sink.write(partition, self.block.take())
+        return 0
+
+    cdef int end_spill(self) except -1 nogil:
+        if self.is_spilling:
+            self.is_spilling = False
+            with gil:
+                self.sink.end_spill(self.first_doc, self.last_doc)
         return 0
 
 
@@ -109,39 +103,6 @@ cdef inline void prefetch_owners(const Keyed* items, size_t i, size_t count) noe
         text = text_of(<const Slot*>items[i + AHEAD].owner)
         prefetch(text)
         prefetch(text + length_of(<const Slot*>items[i + AHEAD].owner))
-
-
-cdef void distribute(
-    const Slot* slots, size_t count, uint32_t partitions, Keyed* items, Keyed* scratch,
-    uint32_t* ends
-) noexcept nogil:
-    """Fill `items`, grouped by partition, and say where each group ends."""
-    cdef Key seed = partition_seed()
-    cdef const Slot* slot
-    cdef size_t i, partition, start = 0, size
-    cdef uint64_t hash
-    memset(ends, 0, partitions * sizeof(uint32_t))
-    for i in range(count):
-        slot = slots + i
-        if i + AHEAD < count:
-            prefetch(text_of(slot + AHEAD))
-            prefetch(text_of(slot + AHEAD) + length_of(slot + AHEAD))
-        if is_long(slot):
-            hash = hash_long(text_of(slot), length_of(slot), &seed)
-        else:
-            hash = hash_short(&slot.key, &seed)
-        partition = scaled(hash, partitions)
-        scratch[i] = Keyed(sort_prefix(text_of(slot), length_of(slot)), <void*>partition)
-        ends[partition] += 1
-    for partition in range(partitions):
-        size = ends[partition]
-        ends[partition] = start
-        start += size
-    for i in range(count):
-        partition = <size_t>scratch[i].owner
-        items[ends[partition]] = Keyed(scratch[i].key, slots + i)
-        prefetch(items + ends[partition] + 8)
-        ends[partition] += 1
 
 
 cdef void sort_by_text(Keyed* items, Keyed* scratch, size_t count, size_t depth) noexcept nogil:

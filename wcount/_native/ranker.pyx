@@ -4,7 +4,7 @@ cimport cython
 from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from .blocks cimport BlockBuilder, refuse_block
+from .blocks cimport BlockBuilder, add_encoded, refuse_block
 from .keys cimport PADDING, prefetch
 from .memory cimport HUGE_PAGE, Region, release, reserve
 from .radix cimport Keyed, radix_sort
@@ -111,8 +111,8 @@ cdef class Ranker:
             if at + AHEAD < count:
                 prefetch(items[at + AHEAD].owner)
             start = <const uint8_t*>items[at].owner
-            full = self.block.add_encoded(
-                start, get_record(start, end, self.block.layout, &record) - start
+            full = add_encoded(
+                self.block, start, get_record(start, end, self.block.layout, &record) - start
             )
             at += 1
         return at

@@ -54,6 +54,19 @@ cdef inline const uint8_t* get_varint(
     return NULL
 
 
+cdef inline const uint8_t* take_varint(const uint8_t* at, uint64_t* value) noexcept nogil:
+    """The same for bytes that are known to be sound."""
+    cdef uint64_t result = at[0], shift = 7
+    if result >= 128:
+        result -= 128
+        while at[0] >= 128:
+            at += 1
+            result |= <uint64_t>(at[0] & 127) << shift
+            shift += 7
+    value[0] = result
+    return at + 1
+
+
 cdef inline const uint8_t* get_record(
     const uint8_t* at, const uint8_t* end, int layout, Record* record
 ) noexcept nogil:

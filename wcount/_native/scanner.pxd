@@ -5,10 +5,18 @@ cdef extern from "simd.h" nogil:
         TEXT_INVALID
         TEXT_HAS_NUL
 
+    ctypedef struct Cell:
+        pass
+
     ctypedef struct Scanner:
         const char* name
         size_t (*find_edges)(const uint8_t*, uint32_t, uint32_t, int, uint32_t*) noexcept nogil
         int (*check_text)(uint8_t*, size_t) noexcept nogil
+        void (*load_cells)(
+            const uint8_t*, const uint32_t*, size_t, Cell*, uint32_t*, const void*, uint32_t
+        ) noexcept nogil
+
+    bint same_cells(const Cell* a, const Cell* b)
 
 cdef enum:
     STRIDE = 4096  # bytes scanned at a time, so that their edges stay in the nearest cache

@@ -51,7 +51,9 @@ cdef class SequenceCounter(Tokenizer):
         self.seed = random_seed()
         self.memo_count = min(<size_t>MOST_MEMOS, budget // 16 // sizeof(Memo) + 1)
         reserve(&self.memo_memory, self.memo_count * sizeof(Memo), True)
-        self.table = SpillingTable(sink, partitions, budget - budget // 16, block_size, docs)
+        self.table = SpillingTable(
+            sink, partitions, budget - budget // 16, block_size, docs, scanner
+        )
 
     def __dealloc__(self):
         release(&self.memo_memory)
@@ -146,6 +148,8 @@ cdef class SequenceCounter(Tokenizer):
                 found += unbroken >= ngram
         batch.count = found
         self.table.add(&batch)
+        if self.table.is_full():
+            self.table.spill()
         self.kept = min(tokens.count, ngram - 1)
         keep_last(tokens, self.kept)
         return 0

@@ -1,4 +1,4 @@
-/* The vector primitives: find the edges of whitespace, and check UTF-8. */
+/* The vector primitives: find the edges of whitespace, check UTF-8, and load short words. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>
@@ -7,6 +7,10 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 enum { TEXT_INVALID = 1, TEXT_HAS_NUL = 2 };
+
+/* A word of valid UTF-8, filled up with the byte 255. One that does not fit is all 255. */
+enum { CELL_SIZE = 16 };
+typedef uint8_t Cell __attribute__((vector_size(CELL_SIZE)));
 
 typedef struct {
     const char *name;
@@ -17,6 +21,10 @@ typedef struct {
                          uint32_t *edges);
     /* TEXT_ flags for text[0:size]. Borrows the 3 bytes before it and the one after it. */
     int (*check_text)(uint8_t *text, size_t size);
+    /* For each pair of edges, store its cell and its place in `table`, which has `mask` + 1
+     * places of 32 bytes, and prefetch that. The hash is only quick: collisions must be harmless. */
+    void (*load_cells)(const uint8_t *text, const uint32_t *edges, size_t count, Cell *cells,
+                       uint32_t *places, const void *table, uint32_t mask);
 } Scanner;
 
 typedef uint32_t Offsets __attribute__((vector_size(32), aligned(4)));
@@ -24,6 +32,8 @@ typedef uint32_t Offsets __attribute__((vector_size(32), aligned(4)));
 /* For each byte value, the positions of its set bits, and how many there are. */
 static Offsets BIT_POSITIONS[256] __attribute__((aligned(32)));
 static uint8_t BIT_COUNTS[256];
+/* For each length, what fills up its cell. */
+static Cell FILLERS[CELL_SIZE + 2];
 
 ALWAYS_INLINE size_t find_edges_with(uint64_t (*spaces_of)(const uint8_t *), const uint8_t *text,
                                      uint32_t start, uint32_t end, int in_piece, uint32_t *edges) {
@@ -70,14 +80,40 @@ ALWAYS_INLINE int check_text_with(uint8_t *text, size_t size) {
     return (bad || highest > 0xF4 ? TEXT_INVALID : 0) | (lowest == 0 ? TEXT_HAS_NUL : 0);
 }
 
-#define DEFINE_SCANNER(name, target)                                                              \
+ALWAYS_INLINE void load_cells_with(uint32_t (*hash_of)(Cell), const uint8_t *text,
+                                   const uint32_t *edges, size_t count, Cell *cells,
+                                   uint32_t *places, const void *table, uint32_t mask) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uint32_t start = edges[2 * i], length = edges[2 * i + 1] - start;
+        Cell cell;
+        memcpy(&cell, text + start, CELL_SIZE);
+        cells[i] = cell |= FILLERS[length < CELL_SIZE + 1 ? length : CELL_SIZE + 1];
+        places[i] = hash_of(cell) & mask;
+        __builtin_prefetch((const Cell *)table + 2 * places[i]);
+    }
+}
+
+ALWAYS_INLINE uint32_t hash_by_product(Cell cell) {
+    uint64_t halves[2];
+    memcpy(halves, &cell, CELL_SIZE);
+    return (halves[0] * 0x9E3779B97F4A7C15 + halves[1] * 0xBF58476D1CE4E5B9) >> 47;
+}
+
+#define DEFINE_SCANNER(name, target, hash_of)                                                     \
     target static size_t find_edges_##name(const uint8_t *text, uint32_t start, uint32_t end,     \
                                            int in_piece, uint32_t *edges) {                       \
         return find_edges_with(spaces_##name, text, start, end, in_piece, edges);                 \
     }                                                                                             \
     target static int check_text_##name(uint8_t *text, size_t size) {                             \
         return check_text_with(text, size);                                                       \
+    }                                                                                             \
+    target static void load_cells_##name(const uint8_t *text, const uint32_t *edges,              \
+                                         size_t count, Cell *cells, uint32_t *places,             \
+                                         const void *table, uint32_t mask) {                      \
+        load_cells_with(hash_of, text, edges, count, cells, places, table, mask);                 \
     }
+#define SCANNER(name) (Scanner){#name, find_edges_##name, check_text_##name, load_cells_##name}
 
 ALWAYS_INLINE uint64_t spaces_portable(const uint8_t *text) {
     const uint64_t each = 0x0101010101010101;
@@ -94,11 +130,11 @@ ALWAYS_INLINE uint64_t spaces_portable(const uint8_t *text) {
     }
     return mask;
 }
-DEFINE_SCANNER(portable, )
+DEFINE_SCANNER(portable, , hash_by_product)
 
 #if defined(__x86_64__)
 #include <immintrin.h>
-#define AVX2 __attribute__((target("avx2")))
+#define AVX2 __attribute__((target("avx2,aes")))
 
 AVX2 ALWAYS_INLINE uint64_t spaces_avx2(const uint8_t *text) {
     /* The six whitespace bytes differ in their low four bits, so one lookup finds them all. */
@@ -112,7 +148,12 @@ AVX2 ALWAYS_INLINE uint64_t spaces_avx2(const uint8_t *text) {
     }
     return mask;
 }
-DEFINE_SCANNER(avx2, AVX2)
+
+AVX2 ALWAYS_INLINE uint32_t hash_by_aes(Cell cell) {
+    __m128i bytes = (__m128i)cell;
+    return _mm_cvtsi128_si32(_mm_aesenc_si128(_mm_aesenc_si128(bytes, bytes), bytes));
+}
+DEFINE_SCANNER(avx2, AVX2, hash_by_aes)
 
 #elif defined(__aarch64__)
 #include <arm_neon.h>
@@ -128,8 +169,19 @@ ALWAYS_INLINE uint64_t spaces_neon(const uint8_t *text) {
     uint8x16_t sums = vpaddq_u8(vpaddq_u8(bits[0], bits[1]), vpaddq_u8(bits[2], bits[3]));
     return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
 }
-DEFINE_SCANNER(neon, )
+DEFINE_SCANNER(neon, , hash_by_product)
 #endif
+
+ALWAYS_INLINE int same_cells(const Cell *a, const Cell *b) {
+#if defined(__x86_64__)
+    return _mm_movemask_epi8((__m128i)(*a == *b)) == 0xFFFF;
+#else
+    uint64_t halves[2];
+    Cell difference = *a ^ *b;
+    memcpy(halves, &difference, CELL_SIZE);
+    return !(halves[0] | halves[1]);
+#endif
+}
 
 /* Fill in the scanners that this CPU can run, the fastest last, and return how many (up to 2). */
 static inline int prepare_scanners(Scanner *scanners) {
@@ -139,12 +191,15 @@ static inline int prepare_scanners(Scanner *scanners) {
         for (int bit = 0; bit < 8; bit++)
             if (byte >> bit & 1) BIT_POSITIONS[byte][BIT_COUNTS[byte]++] = bit;
     }
-    scanners[count++] = (Scanner){"portable", find_edges_portable, check_text_portable};
+    for (int length = 0; length <= CELL_SIZE + 1; length++)
+        for (int at = 0; at < CELL_SIZE; at++)
+            FILLERS[length][at] = at < length && length <= CELL_SIZE ? 0 : 255;
+    scanners[count++] = SCANNER(portable);
 #if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx2"))
-        scanners[count++] = (Scanner){"avx2", find_edges_avx2, check_text_avx2};
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("aes"))
+        scanners[count++] = SCANNER(avx2);
 #elif defined(__aarch64__)
-    scanners[count++] = (Scanner){"neon", find_edges_neon, check_text_neon};
+    scanners[count++] = SCANNER(neon);
 #endif
     return count;
 }

@@ -3,10 +3,12 @@
 cimport cython
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
-from .keys cimport Key, hash_text, partition_seed, scaled, unlikely
-from .merger cimport Merger, read_item
-from .records cimport COUNTS, DOCS, IN_FIRST_DOC, IN_LAST_DOC, Record
-from .timsort cimport TIES_GO_ON, Buffers, Item, compare_keys
+from .blocks cimport add_record
+from .keys cimport Key, hash_padded, partition_seed, scaled, unlikely
+from .merger cimport Merger
+from .ordering cimport NUMBER_MASK, Spot, same_prefix
+from .records cimport COUNTS, DOCS, IN_FIRST_DOC, IN_LAST_DOC, Record, take_varint
+from .timsort cimport Item
 
 
 @cython.final
@@ -31,7 +33,7 @@ cdef class Summer(Merger):
         if edge_docs is not None:
             self.edge_docs = edge_docs
             self.min_docs = min_docs
-            if len(edge_docs) != 2 * self.run_count:
+            if len(edge_docs) != 2 * len(self.runs):
                 raise ValueError("each run needs a first and a last document")
         self.min_count = min_count
         self.partition, self.partitions = partition
@@ -40,22 +42,21 @@ cdef class Summer(Merger):
         cdef const Item* item = self.window + self.at
         cdef const Item* end = self.window + self.filled
         cdef const Item* first
+        cdef const Spot* spots = self.spots
         cdef Key seed = partition_seed()
         cdef Record total, record
         cdef bint full = False, wrapped = False
         while item < end and not full:
             first = item
-            read_item(self, item, &total)
+            read_count(spots + (item.low & NUMBER_MASK), &total)
             item += 1
-            while item < end and item.high == first.high and item.low == first.low and (
-                not item.low & TIES_GO_ON or not compare_keys(first, item, <Buffers>self.buffers)
-            ):
-                read_item(self, item, &record)
+            while item < end and same_prefix(item, first):
+                read_count(spots + (item.low & NUMBER_MASK), &record)
                 total.value += record.value
                 wrapped |= total.value < record.value
                 item += 1
             if self.partitions > 1 and self.partition != scaled(
-                hash_text(total.key, total.length, &seed), self.partitions
+                hash_padded(total.key, total.length, &seed), self.partitions
             ):
                 continue
             if self.layout == DOCS:
@@ -67,7 +68,7 @@ cdef class Summer(Merger):
                 self.unspaced += total.value
             if total.value >= self.min_count and total.docs >> 2 >= self.min_docs:
                 self.rows += 1
-                full = self.block.add(&total)
+                full = add_record(self.block, &total)
         self.at = item - self.window
         if wrapped:
             with gil:
@@ -77,18 +78,27 @@ cdef class Summer(Merger):
     cdef uint64_t _documents(self, const Item* item, const Item* end) noexcept nogil:
         cdef const uint64_t* edges = &self.edge_docs[0]
         cdef uint64_t docs = 0, flags = 0, first_doc, open_doc = 0
+        cdef const Spot* spot
         cdef Record record
         while item < end:
-            read_item(self, item, &record)
-            first_doc = edges[2 * item.buffer] if record.docs & IN_FIRST_DOC else 0
+            spot = self.spots + (item.low & NUMBER_MASK)
+            take_varint(read_count(spot, &record), &record.docs)
+            first_doc = edges[2 * spot.run] if record.docs & IN_FIRST_DOC else 0
             docs += (record.docs >> 2) - (first_doc != 0 and first_doc == open_doc)
             if first_doc and first_doc == edges[0]:
                 flags = IN_FIRST_DOC
-            open_doc = edges[2 * item.buffer + 1] if record.docs & IN_LAST_DOC else 0
+            open_doc = edges[2 * spot.run + 1] if record.docs & IN_LAST_DOC else 0
             item += 1
         if open_doc and open_doc == edges[2 * self.run_count - 1]:
             flags |= IN_LAST_DOC
         return docs << 2 | flags
+
+
+cdef inline const uint8_t* read_count(const Spot* spot, Record* record) noexcept nogil:
+    cdef uint64_t length
+    record.key = take_varint(spot.record, &length)
+    record.length, record.docs = length, 0
+    return take_varint(record.key + length, &record.value)
 
 
 cdef inline bint is_unspaced(const uint8_t* word) noexcept nogil:

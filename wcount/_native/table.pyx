@@ -1,257 +1,178 @@
-"""The combining hash table: open addressing, within a fixed number of bytes."""
+"""The combining table, within a fixed number of bytes.
 
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
-from libc.string cimport memcmp, memcpy, memset
+Frequent words are counted at once. The rest wait, and are added up a partition at a time.
+"""
 
-from .keys cimport (
-    PADDING, SHORT_LIMIT, Key, hash_long, hash_short, likely, prefetch, random_seed, scaled,
-    short_key, unlikely
-)
-from .memory cimport HUGE_PAGE, MADV_DONTNEED, Region, madvise, release, reserve
-from .records cimport IN_FIRST_DOC
+from libc.stdint cimport UINT32_MAX, uint8_t, uint32_t, uint64_t
+
+from .backlog cimport Chain, Presence, append_entry, clear_backlog, close_chain
+from .frequent cimport Holder, challenge, count_in_detail, count_once, hand_over
+from .grouping cimport PLACES_PER_ENTRY, Groups, Slot, group
+from .keys cimport PADDING, random_seed, unlikely
+from .memory cimport HUGE_PAGE, release, reserve
+from .scanner cimport Cell, scanner_named
 
 cdef enum:
-    AHEAD = 16  # keys between the prefetch of a slot and its probe
-    FIRST_CAPACITY = 2048
-    SPARSE_CAPACITY = 1 << 17  # up to here, memory is cheaper than a collision
-    LONGEST_KEY = 1 << 20
-
-cdef uint64_t LONG_MARK = <uint64_t>255 << 56
-
-cdef struct Pending:
-    Key key
-    uint64_t hash
+    AT_ONCE = 256  # words between the prefetch of a place and its use
+    MOST_FREQUENT = 1 << 16
+    CHALLENGE_EVERY = 16  # misses
+    SCRATCH = 32
+    LARGEST_BUDGET = 1 << 30
+    OVERSHOOT = 48 << 20  # address space for the batch that fills the table
 
 
 cdef class Table:
-    """Counts keys. When it is full it packs its slots, calls `drain`, and starts afresh."""
+    """Its owner calls `spill` once it is full, and that calls `drain` for each partition."""
 
-    def __init__(self, size_t budget, bint with_docs):
-        self.budget = budget
+    def __init__(self, uint32_t partitions, size_t budget, bint with_docs, str scanner):
+        budget = min(budget, <size_t>LARGEST_BUDGET)
+        self.scanner = scanner_named(scanner)
         self.with_docs = with_docs
-        # Each table has a seed of its own: keys that arrive in hash order would pile up.
+        self.longest = UINT32_MAX
+        # A seed of its own, so that no text can be made to pile up in one place.
         self.seed = random_seed()
-        reserve(&self.arena, budget + LONGEST_KEY + PADDING, budget >= 16 * HUGE_PAGE)
-        resize(self, min(<size_t>FIRST_CAPACITY, max(budget // slot_cost(self) // 2, <size_t>8)))
+        self.entry_cost = sizeof(Slot) + SCRATCH + with_docs * sizeof(Presence)
+        cdef size_t held = set_up_frequent(self, budget // 16)
+        # Each frequent word becomes one more entry at a spill.
+        held += held + self.frequent.size // partitions * self.entry_cost
+        self.room = budget - min(held, budget // 2)
+
+        cdef size_t chains = (partitions * sizeof(Chain) + 63) // 64 * 64
+        reserve(&self.memory, chains + budget + OVERSHOOT, budget >= 16 * HUGE_PAGE)
+        self.backlog.chains = <Chain*>self.memory.data
+        self.backlog.partitions = partitions
+        self.backlog.pool = self.memory.data + chains
+        self.backlog.capacity = budget + OVERSHOOT
+        # An odd number of cache lines, so that the chains' ends do not share a cache set.
+        cdef size_t lines = min(max(budget // partitions // 1024, <size_t>5), <size_t>255)
+        self.backlog.chunk_size = 64 * (lines | 1)
 
     def __dealloc__(self):
-        release(&self.slot_memory)
-        release(&self.presence_memory)
-        release(&self.arena)
+        release(&self.memory)
+        release(&self.frequent_memory)
 
     cdef int add(self, const Batch* batch) except -1 nogil:
-        if batch.weights == NULL and not self.with_docs:
-            return add_each_once(self, batch)
-        return add_in_detail(self, batch)
+        """Return 1 if it passed over words longer than `longest`."""
+        cdef Batch part = batch[0]
+        cdef size_t left = batch.count
+        cdef int passed_over = 0
+        if self.with_docs and left:
+            self.first_doc = self.first_doc or batch.docs[0]
+            self.last_doc = batch.docs[left - 1]
+        while left:
+            part.count = min(left, <size_t>AT_ONCE)
+            passed_over |= add_part(self, &part)
+            left -= part.count
+            part.edges += 2 * part.count
+            if part.weights != NULL:
+                part.weights += part.count
+            if part.docs != NULL:
+                part.docs += part.count
+        return passed_over
 
-    cdef int empty(self) except -1 nogil:
-        if self.used:
-            pack(self)
-            self.drain()
+    cdef bint is_full(self) noexcept nogil:
+        return self.backlog.used + self.backlog.most_entries * self.entry_cost > self.room
+
+    cdef int spill(self) except -1 nogil:
+        cdef size_t place, partition
+        for place in range(self.frequent.size):
+            hand_over(&self.frequent, &self.backlog, place)
+        for partition in range(self.backlog.partitions):
+            if self.backlog.chains[partition].entries:
+                drain_chain(self, partition)
+        self.end_spill()
+        clear_backlog(&self.backlog)
+        self.first_doc = 0
         return 0
 
-    cdef int drain(self) except -1 nogil:
-        """Take slots[:used]. The other slots, at least as many again, are free as scratch."""
+    cdef int drain(self, size_t partition, Totals* totals) except -1 nogil:
+        with gil:
+            raise NotImplementedError
+
+    cdef int end_spill(self) except -1 nogil:
         with gil:
             raise NotImplementedError
 
 
-cdef inline void prepare(
-    Pending* pending, const uint8_t* text, const uint32_t* edges, const Key* seed
-) noexcept nogil:
-    cdef size_t length = edges[1] - edges[0]
-    cdef Key key
-    text += edges[0]
-    if likely(length <= SHORT_LIMIT):
-        key = short_key(text, length)
-        pending.hash = hash_short(&key, seed)
-        pending.key = key
+cdef size_t set_up_frequent(Table table, size_t budget) except 0:
+    cdef size_t cost = sizeof(Holder) + table.with_docs * sizeof(Presence), size = MOST_FREQUENT
+    while size > 4 and size * cost > budget:
+        size //= 2
+    reserve(&table.frequent_memory, size * cost + sizeof(Presence), True)
+    table.frequent.size = size
+    table.frequent.holders = <Holder*>table.frequent_memory.data
+    if table.with_docs:
+        table.frequent.presences = <Presence*>(table.frequent.holders + size)
+    return size * cost
+
+
+cdef int add_part(Table table, const Batch* batch) except -1 nogil:
+    cdef Cell cells[AT_ONCE]
+    cdef uint32_t places[AT_ONCE]
+    cdef uint32_t misses[AT_ONCE]
+    cdef Frequent* frequent = &table.frequent
+    cdef size_t missed, i
+    cdef int passed_over
+    table.scanner.load_cells(
+        batch.text, batch.edges, batch.count, cells, places, frequent.holders, frequent.size - 1
+    )
+    if batch.weights == NULL and not table.with_docs:
+        missed = count_once(frequent, cells, places, batch.count, misses)
+        passed_over = put_off(table, batch, misses, missed, NULL, NULL)
     else:
-        pending.hash = hash_long(text, length, seed)
-        pending.key = Key(pending.hash, <uint64_t>text, LONG_MARK | length)
+        missed = count_in_detail(
+            frequent, cells, places, batch.count, misses, batch.weights, batch.docs
+        )
+        passed_over = put_off(
+            table, batch, misses, missed, batch.weights, batch.docs if table.with_docs else NULL
+        )
+    # Only now, so that a word's entries stand in the order of its documents.
+    i = table.until_challenge
+    while i < missed:
+        challenge(frequent, &table.backlog, cells + misses[i], places[misses[i]])
+        i += CHALLENGE_EVERY
+    table.until_challenge = i - missed
+    return passed_over
 
 
-cdef inline bint same_words(const Key* a, const Key* b) noexcept nogil:
-    return not (a.a ^ b.a) | (a.b ^ b.b) | (a.c ^ b.c)
-
-
-cdef int add_each_once(Table table, const Batch* batch) except -1 nogil:
-    """The hot loop. It keeps what it can in registers, and leaves the rest to `slot_for`."""
-    cdef Pending ring[AHEAD]
-    cdef Pending* pending
-    cdef Slot* slot
-    cdef Slot* slots = table.slots
+cdef inline int put_off(
+    Table table, const Batch* batch, const uint32_t* misses, size_t missed,
+    const uint64_t* weights, const uint64_t* docs
+) except -1 nogil:
     cdef const uint8_t* text = batch.text
     cdef const uint32_t* edges = batch.edges
-    cdef size_t i, count = batch.count
-    cdef uint32_t capacity = table.capacity
-    for i in range(count + AHEAD):
-        pending = &ring[i % AHEAD]
-        if likely(i >= AHEAD):
-            slot = slots + scaled(pending.hash, capacity)
-            if unlikely(not same_words(&slot.key, &pending.key)):
-                slot = slot_for(table, pending)
-                slots = table.slots
-                capacity = table.capacity
-            slot.count += 1
-        if likely(i < count):
-            prepare(pending, text, edges + 2 * i, &table.seed)
-            prefetch(slots + scaled(pending.hash, capacity))
-    return 0
+    cdef Presence presence
+    cdef size_t miss, i, length
+    cdef int passed_over = 0
+    for miss in range(missed):
+        i = misses[miss]
+        length = edges[2 * i + 1] - edges[2 * i]
+        if unlikely(length > table.longest):
+            passed_over = 1
+            continue
+        if docs != NULL:
+            presence = Presence(1, docs[i], docs[i])
+        append_entry(
+            &table.backlog, text + edges[2 * i], length, 1 if weights == NULL else weights[i],
+            NULL if docs == NULL else &presence
+        )
+    return passed_over
 
 
-cdef int add_in_detail(Table table, const Batch* batch) except -1 nogil:
-    cdef Pending ring[AHEAD]
-    cdef Pending* pending
-    cdef Slot* slot
-    cdef size_t i, home
-    cdef uint64_t weight
-    for i in range(batch.count + AHEAD):
-        pending = &ring[i % AHEAD]
-        if i >= AHEAD:
-            slot = table.slots + scaled(pending.hash, table.capacity)
-            if not same_words(&slot.key, &pending.key):
-                slot = slot_for(table, pending)
-            weight = 1 if batch.weights == NULL else batch.weights[i - AHEAD]
-            if table.with_docs:
-                note_document(table, slot, batch.docs[i - AHEAD], batch.weights != NULL)
-            slot.count += weight
-            if unlikely(slot.count < weight):
-                with gil:
-                    raise OverflowError("a count does not fit in 64 bits")
-        if i < batch.count:
-            prepare(pending, batch.text, batch.edges + 2 * i, &table.seed)
-            home = scaled(pending.hash, table.capacity)
-            prefetch(table.slots + home)
-            if table.with_docs:
-                prefetch(table.presences + home)
-    return 0
-
-
-cdef inline void note_document(Table table, Slot* slot, uint64_t doc, bint summed) noexcept nogil:
-    cdef Presence* presence = table.presences + (slot - table.slots)
-    if summed:
-        presence.docs = (presence.docs if slot.count else 0) + (doc << 2)
-        presence.last_doc = 0
-        return
-    if slot.count:
-        presence.docs += <uint64_t>(presence.last_doc != doc) << 2
-    else:
-        if table.used == 1:
-            table.first_doc = doc
-        presence.docs = 1 << 2 | IN_FIRST_DOC * (doc == table.first_doc)
-    presence.last_doc = table.last_doc = doc
-
-
-cdef inline Slot* slot_for(Table table, const Pending* pending) except NULL nogil:
-    """The slot that holds the key, with a count of 0 if it is new."""
-    cdef const Key* key = &pending.key
-    cdef size_t length = <uint32_t>key.c if key.c >= LONG_MARK else 0
-    cdef Slot* slot = table.slots + scaled(pending.hash, table.capacity)
-    while slot.key.c:
-        if slot.key.a == key.a and slot.key.c == key.c and (
-            not memcmp(<void*>slot.key.b, <void*>key.b, length) if length else slot.key.b == key.b
-        ):
-            return slot
-        slot += 1
-        if slot == table.slots + table.capacity:
-            slot = table.slots
-    if unlikely(table.used == table.most_used or length and arena_is_full(table, length)):
-        make_room(table)
-        slot = vacancy(table.slots, table.capacity, pending.hash)
-    slot.key = key[0]
-    table.used += 1
-    if length:
-        slot.key.b = <uint64_t>memcpy(table.arena.data + table.arena_used, <void*>key.b, length)
-        table.arena_used += length
-    return slot
-
-
-cdef inline Slot* vacancy(Slot* slots, size_t capacity, uint64_t hash) noexcept nogil:
-    cdef size_t at = scaled(hash, capacity)
-    while slots[at].key.c:
-        at = at + 1 if at + 1 < capacity else 0
-    return slots + at
-
-
-cdef inline size_t slot_cost(Table table) noexcept nogil:
-    return sizeof(Slot) + table.with_docs * sizeof(Presence)
-
-
-cdef inline bint arena_is_full(Table table, size_t more) noexcept nogil:
-    return table.used and table.capacity * slot_cost(table) + table.arena_used + more > table.budget
-
-
-cdef int make_room(Table table) except -1 nogil:
-    # The capacity at which the slots and the arena would fill the budget together.
-    cdef size_t fitting = table.budget // (slot_cost(table) + table.arena_used // table.used // 2)
-    cdef size_t capacity = max(min(fitting, 4 * table.capacity), <size_t>8)
-    if table.used == table.most_used and capacity > table.capacity + table.capacity // 4:
-        return resize(table, capacity)
-    table.empty()
-    table.arena_touched = max(table.arena_touched, table.arena_used)
-    table.used = table.arena_used = 0
-    memset(table.slots, 0, table.capacity * sizeof(Slot))
-    if capacity < table.capacity - table.capacity // 4:
-        resize(table, capacity)
-    table.most_used = table.capacity // 2
-    return 0
-
-
-cdef int resize(Table table, size_t capacity) except -1 nogil:
-    cdef Region old_slots = table.slot_memory, old_presences = table.presence_memory
-    cdef size_t old_capacity = table.capacity if table.used else 0
-    if table.arena_touched > table.arena_used + HUGE_PAGE:
-        # Long keys have become rare, and the slots are about to take their share.
-        forget(&table.arena, table.arena_used + HUGE_PAGE, table.arena_touched + HUGE_PAGE)
-        table.arena_touched = 0
-    reserve(&table.slot_memory, capacity * sizeof(Slot) + PADDING, True)
+cdef int drain_chain(Table table, size_t partition) except -1 nogil:
+    """Works in the part of the pool that the chunks have left free."""
+    cdef Chain* chain = table.backlog.chains + partition
+    cdef size_t most = chain.entries + 2  # slot 0, and the vacant one
+    cdef Groups groups
+    if table.backlog.used + most * table.entry_cost + PADDING > table.backlog.capacity:
+        with gil:
+            raise MemoryError()
+    cdef uint8_t* scratch = table.backlog.pool + table.backlog.used
+    groups.places, groups.place_count = <uint32_t*>scratch, most * PLACES_PER_ENTRY
+    groups.slots = <Slot*>(scratch + most * SCRATCH)
+    groups.presences = <Presence*>(groups.slots + most) if table.with_docs else NULL
+    group(&groups, close_chain(chain), &table.seed)
+    cdef Totals totals = Totals(groups.slots + 1, NULL, groups.count, scratch)
     if table.with_docs:
-        reserve(&table.presence_memory, capacity * sizeof(Presence), True)
-    table.slots = <Slot*>table.slot_memory.data
-    table.presences = <Presence*>table.presence_memory.data
-    table.capacity = capacity
-    table.most_used = capacity // (4 if FIRST_CAPACITY <= capacity <= SPARSE_CAPACITY else 2)
-    rehash(table, &old_slots, &old_presences, old_capacity)
-    release(&old_slots)
-    release(&old_presences)
-    return 0
-
-
-cdef void rehash(Table table, Region* slots, Region* presences, size_t count) noexcept nogil:
-    """Slots lie in hash order, so the old memory can go as fast as the new is touched."""
-    cdef size_t i, step = HUGE_PAGE // sizeof(Presence)
-    cdef Slot* old
-    cdef Slot* slot
-    cdef uint64_t hash
-    for i in range(count):
-        old = <Slot*>slots.data + i
-        if i and i % step == 0:
-            forget(slots, (i - step) * sizeof(Slot), i * sizeof(Slot))
-            forget(presences, (i - step) * sizeof(Presence), i * sizeof(Presence))
-        if old.key.c:
-            hash = old.key.a if is_long(old) else hash_short(&old.key, &table.seed)
-            slot = vacancy(table.slots, table.capacity, hash)
-            slot[0] = old[0]
-            if table.with_docs:
-                table.presences[slot - table.slots] = (<Presence*>presences.data)[i]
-
-
-cdef void forget(Region* region, size_t start, size_t end) noexcept nogil:
-    start -= start % HUGE_PAGE
-    if region.data != NULL:
-        end = min(end, region.mapped - <size_t>(region.data - <uint8_t*>region.mapping))
-        if start < end:
-            madvise(region.data + start, end - start, MADV_DONTNEED)
-
-
-cdef void pack(Table table) noexcept nogil:
-    cdef size_t i, kept = 0
-    cdef Slot* slots = table.slots
-    cdef bint with_docs = table.with_docs, taken
-    for i in range(table.capacity):
-        taken = slots[i].key.c != 0
-        slots[kept] = slots[i]
-        if with_docs:
-            table.presences[kept] = table.presences[i]
-        kept += taken
+        totals.presences = groups.presences + 1
+    return table.drain(partition, &totals)

@@ -1,116 +1,114 @@
-# Timsort for records: it finds the sorted runs that are already there and merges them stably,
-# galloping where one run keeps winning.
+# Timsort for 128-bit integers that all differ: it finds the sorted runs that are already there and
+# merges them, galloping where one run keeps winning.
 
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memmove
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
 
-from .keys cimport compare_text, pair_less, unlikely
-from .records cimport get_varint
+from .keys cimport pair_less
 
 cdef enum:
-    TIES_GO_ON = 8  # set in `low` when equal prefixes do not mean equal keys
     SHORTEST_RUN = 16
-    GALLOP_AFTER = 8
+    GALLOP_AFTER = 16
 
-# A record's place in the order as 128 bits, and where to find it: buffers[buffer] + offset.
 cdef struct Item:
     uint64_t high
     uint64_t low
-    uint32_t buffer
-    uint32_t offset
 
-ctypedef const uint8_t* const* Buffers
-
-
-cdef inline int compare_keys(const Item* a, const Item* b, Buffers buffers) noexcept nogil:
-    cdef uint64_t a_length, b_length
-    cdef const uint8_t* a_key = buffers[a.buffer] + a.offset
-    cdef const uint8_t* b_key = buffers[b.buffer] + b.offset
-    a_key = get_varint(a_key, a_key + 10, &a_length)
-    b_key = get_varint(b_key, b_key + 10, &b_length)
-    return compare_text(a_key, a_length, b_key, b_length)
+# A run that waits to be merged. Merges go back and forth between the items and the scratch.
+cdef struct SortedRun:
+    Item* array
+    size_t start
+    int depth
 
 
-cdef inline bint less(const Item* a, const Item* b, Buffers buffers) noexcept nogil:
-    # One test that is seldom true, so that the usual comparison has no branch to mispredict.
-    if unlikely(not (a.high ^ b.high) | (a.low ^ b.low) | (~a.low & TIES_GO_ON)):
-        return compare_keys(a, b, buffers) < 0
+cdef inline size_t less(const Item* a, const Item* b) noexcept nogil:
     return pair_less(a.high, a.low, b.high, b.low)
 
 
-cdef inline size_t gallop(
-    const Item* items, size_t count, const Item* limit, bint or_equal, Buffers buffers
-) noexcept nogil:
+cdef inline size_t gallop(const Item* items, size_t count, const Item* limit) noexcept nogil:
     """How many of the sorted items are less than the limit: doubling steps, then bisection."""
-    cdef size_t low = 0, high = count, probe = 0
-    cdef bint doubling = True
+    cdef size_t low = 0, high = 1, middle
+    while high <= count and less(items + high - 1, limit):
+        low, high = high, 2 * high
+    high = min(high - 1, count)
     while low < high:
-        if not doubling or probe >= high:
-            probe = (low + high) // 2
-        if (
-            not less(limit, items + probe, buffers) if or_equal
-            else less(items + probe, limit, buffers)
-        ):
-            low = probe + 1
-            probe = 2 * probe + 1
+        middle = (low + high) // 2
+        if less(items + middle, limit):
+            low = middle + 1
         else:
-            high = probe
-            doubling = False
+            high = middle
     return low
 
 
-cdef inline size_t take_run(Item* items, size_t count, Buffers buffers) noexcept nogil:
+cdef inline size_t take_run(Item* items, size_t count) noexcept nogil:
     """Make a sorted run of the first items, as long as comes naturally, and return its length."""
     cdef size_t i, length = 1
     cdef Item item
-    if count > 1 and less(items + 1, items, buffers):
-        # Only a strictly descending run can be reversed without swapping equal items.
-        while length < count and less(items + length, items + length - 1, buffers):
+    if count > 1 and less(items + 1, items):
+        while length < count and less(items + length, items + length - 1):
             length += 1
         for i in range(length // 2):
             items[i], items[length - 1 - i] = items[length - 1 - i], items[i]
     else:
-        while length < count and not less(items + length, items + length - 1, buffers):
+        while length < count and less(items + length - 1, items + length):
             length += 1
     while length < min(count, <size_t>SHORTEST_RUN):
         item = items[length]
-        i = gallop(items, length, &item, True, buffers)
-        memmove(items + i + 1, items + i, (length - i) * sizeof(Item))
+        i = length
+        while i and less(&item, items + i - 1):
+            items[i] = items[i - 1]
+            i -= 1
         items[i] = item
         length += 1
     return length
 
 
+cdef inline const Item* either(const Item* no, const Item* yes, size_t condition) noexcept nogil:
+    return <const Item*>(<size_t>no ^ (<size_t>no ^ <size_t>yes) & -condition)
+
+
 cdef inline void merge_runs(
-    Item* out, Item* right, Item* right_end, Item* scratch, Buffers buffers
+    const Item* left, const Item* left_end, const Item* right, const Item* right_end, Item* out
 ) noexcept nogil:
-    """Merge the adjoining runs [out, right) and [right, right_end)."""
-    cdef size_t _, stretch, from_right
-    cdef Item* left = scratch
-    cdef Item* before
-    out += gallop(out, right - out, right, True, buffers)
-    cdef Item* left_end = left + (right - out)
-    memcpy(left, out, (right - out) * sizeof(Item))
-    while left < left_end and right < right_end:
-        stretch = min(<size_t>GALLOP_AFTER, <size_t>min(left_end - left, right_end - right))
+    """From both ends at once and without branches, so that two comparisons are under way."""
+    cdef Item* out_end = out + (left_end - left) + (right_end - right)
+    cdef const Item* before
+    cdef size_t _, stretch, crossed
+    while left_end - left > 1 and right_end - right > 1:
+        stretch = min(<size_t>GALLOP_AFTER, <size_t>min(left_end - left, right_end - right) // 2)
         before = left
         for _ in range(stretch):
-            from_right = less(right, left, buffers)
-            out[0] = (<Item*>(<size_t>left ^ (<size_t>left ^ <size_t>right) & -from_right))[0]
+            crossed = less(right, left)
+            out[0] = either(left, right, crossed)[0]
             out += 1
-            right += from_right
-            left += 1 - from_right
-        if left == before:
-            stretch = gallop(right, right_end - right, left, False, buffers)
-            memmove(out, right, stretch * sizeof(Item))
-            out += stretch
-            right += stretch
-        elif left == before + stretch:
-            stretch = gallop(left, left_end - left, right, True, buffers)
-            memcpy(out, left, stretch * sizeof(Item))
-            out += stretch
-            left += stretch
-    memcpy(out, left, (left_end - left) * sizeof(Item))
+            right += crossed
+            left += 1 - crossed
+            crossed = less(right_end - 1, left_end - 1)
+            out_end -= 1
+            out_end[0] = either(right_end - 1, left_end - 1, crossed)[0]
+            left_end -= crossed
+            right_end -= 1 - crossed
+        if stretch == GALLOP_AFTER and left == before:
+            out = copy_lesser(&right, right_end, left, left_end, out)
+        elif left == before + GALLOP_AFTER:
+            out = copy_lesser(&left, left_end, right, right_end, out)
+    if left_end - left > 1:
+        left, left_end, right, right_end = right, right_end, left, left_end
+    out = copy_lesser(&right, right_end, left, left_end, out)
+    if left < left_end:
+        out[0] = left[0]
+        out += 1
+    memcpy(out, right, (right_end - right) * sizeof(Item))
+
+
+cdef inline Item* copy_lesser(
+    const Item** run, const Item* run_end, const Item* other, const Item* other_end, Item* out
+) noexcept nogil:
+    """Move on the items of a run that come before the other run's next."""
+    cdef size_t count = gallop(run[0], run_end - run[0], other) if other < other_end else 0
+    memcpy(out, run[0], count * sizeof(Item))
+    run[0] += count
+    return out + count
 
 
 cdef inline int boundary_depth(
@@ -127,23 +125,35 @@ cdef inline int boundary_depth(
     return depth
 
 
-cdef inline void timsort(Item* items, size_t count, Item* scratch, Buffers buffers) noexcept nogil:
+cdef inline void timsort(Item* items, size_t count, Item* scratch) noexcept nogil:
     """Sort in place. `scratch` has room for as many items."""
-    cdef size_t starts[64]
-    cdef int depths[64]
-    cdef size_t waiting = 0, start = 0, following
-    cdef size_t end = take_run(items, count, buffers) if count else 0
+    cdef SortedRun waiting[64]
+    cdef SortedRun left
+    cdef SortedRun run = SortedRun(items, 0, 0)
+    cdef size_t height = 0, following, end = take_run(items, count) if count else 0
+    cdef Item* target
     cdef int depth
-    while end < count or waiting:
+    while end < count or height:
         following, depth = end, -1
         if end < count:
-            following += take_run(items + end, count - end, buffers)
-            depth = boundary_depth(start, end, following, count)
-        while waiting and depths[waiting - 1] > depth:
-            waiting -= 1
-            merge_runs(items + starts[waiting], items + start, items + end, scratch, buffers)
-            start = starts[waiting]
+            following += take_run(items + end, count - end)
+            depth = boundary_depth(run.start, end, following, count)
+        while height and waiting[height - 1].depth > depth:
+            height -= 1
+            left = waiting[height]
+            target = scratch if left.array == items else items
+            if run.array != left.array:
+                memcpy(
+                    left.array + run.start, run.array + run.start, (end - run.start) * sizeof(Item)
+                )
+            merge_runs(
+                left.array + left.start, left.array + run.start, left.array + run.start,
+                left.array + end, target + left.start
+            )
+            run = SortedRun(target, left.start, 0)
         if end < count:
-            starts[waiting], depths[waiting] = start, depth
-            waiting += 1
-            start, end = end, following
+            waiting[height] = SortedRun(run.array, run.start, depth)
+            height += 1
+            run, end = SortedRun(items, end, 0), following
+    if run.array != items:
+        memcpy(items, scratch, count * sizeof(Item))
