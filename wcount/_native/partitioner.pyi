@@ -12,7 +12,13 @@ def partition_of(word: bytes, partitions: int) -> int: ...
 
 class SpillingTable(Table):
     def __init__(
-        self, sink: SpillSink, partitions: int, budget: int, block_size: int, docs: bool, scanner: str = "auto"
+        self,
+        sink: SpillSink,
+        partitions: int,
+        budget: int,
+        block_size: int,
+        docs: bool,
+        scanner: str = "auto",
     ) -> None: ...
     def add_rows(self, block: bytes) -> None: ...
     def finish(self) -> None: ...

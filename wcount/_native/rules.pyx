@@ -42,7 +42,7 @@ cdef class Rules:
         reserve(&self.form_memory, 0x110000 * sizeof(uint32_t), False)
         for byte in range(256):
             self.ascii_forms[byte] = min(byte, <size_t>NOT_ASCII)
-        for byte in range(ord("A"), ord("Z") + 1):
+        for byte in b"ABCDEFGHIJKLMNOPQRSTUVWXYZ":
             self.ascii_forms[byte] = min(ord(self.normalize(chr(byte))), <int>NOT_ASCII)
 
     def __dealloc__(self):

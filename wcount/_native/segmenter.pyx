@@ -178,7 +178,7 @@ cdef int kind_at(const uint8_t* at) noexcept nogil:
         if not is_continuation(at[i]):
             return -1
     get_code(at, &code)
-    if length != 1 + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000):
+    if <int>length != 1 + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000):
         return -1
     if code > 0x10FFFF or 0xD800 <= code <= 0xDFFF:
         return -1

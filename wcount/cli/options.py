@@ -73,7 +73,7 @@ GROUPS: dict[str, dict[str, tuple[str, dict[str, Any]]]] = {
     },
     "Engine": {
         "workers": ("[the CPUs that this process may use]", _NUMBER),
-        "partitions": ("Reduce tasks. [4 for each worker]", _NUMBER),
+        "partitions": ("Reduce tasks. [by the workers and the input]", _NUMBER),
         "memory": ("For all processes together, as 512M or 2G. [half]", {"metavar": "SIZE"}),
         "temp_dir": ("Where runs are spilled. [$TMPDIR or /tmp]", _DIR),
         "schedule": ("Which map tasks start first. [largest]", {}),

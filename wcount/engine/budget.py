@@ -11,6 +11,8 @@ _PARENT = 26 * MB  # the interpreter, the modules, and the libraries' pages
 _WORKER_PROCESS = 12 * MB
 _TASK_BUFFERS = 4 * MB
 _SMALLEST_TASK = 6 * MB
+_PARTITION_INPUT = 8 * MB
+_CACHED_PARTITIONS = 64
 _CHUNKS_PER_WORKER = 4  # the parent's copy, one in transit, the worker's, and one being read
 
 
@@ -20,6 +22,7 @@ class Needs(NamedTuple):
     parent: int = 0
     worker: int = 0
     streams: bool = False
+    partitions: int = 1  # by default, at least so many
 
 
 class Budget(NamedTuple):
@@ -27,6 +30,13 @@ class Budget(NamedTuple):
     workers: int
     task_memory: int
     chunk: int  # bytes of a stream that travel in one task
+
+
+def partitions_for(size: int | None) -> int:
+    """Enough for so much input that one partition of a spill is sorted within the caches."""
+    if size is None:
+        return _CACHED_PARTITIONS // 4
+    return min(1 << (size // _PARTITION_INPUT).bit_length(), _CACHED_PARTITIONS)
 
 
 def share_out(settings: Settings, needs: Needs) -> Budget:

@@ -94,6 +94,7 @@ class Engine:
         self.budget = budget
         self.allowance = Allowance(self._workspace.path, budget.task_memory, settings.tuning)
         usual = default_partitions(budget.workers)
+        usual = usual if self.cluster else max(usual, needs.partitions)
         self.partitions = settings.partitions or (1 if is_tiny else usual)
         self.monitor.debug(
             f"{budget.workers} workers with {format_size(budget.task_memory)} each, "

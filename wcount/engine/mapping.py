@@ -5,7 +5,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from wcount.engine.budget import Needs
+from wcount.engine.budget import Needs, partitions_for
 from wcount.engine.core import Engine
 from wcount.engine.map_task import TEXTS_NAME, MapJob, Mapped, map_task, reason_for
 from wcount.engine.plan import Batch, Piece, Plan, Texts, batch_chunks, batch_texts, plan
@@ -51,6 +51,7 @@ def begin_map(
     reading = extra_memory(sources, settings)
     listing = sum(_SOURCE_COST + len(source.path) for source in sources)
     needs = Needs(parent_needs + listing + job.memory, reading + job.memory)
+    needs = needs._replace(partitions=partitions_for(None if has_pipes else total))
     is_tiny = total < job.smallest_task // 8 and not has_pipes
     engine.allot(needs, is_tiny)
     batches, streams = planner(engine.budget.workers, job.smallest_task, how_to_read)

@@ -12,7 +12,7 @@ from wcount.locations import inside, is_url
 from wcount.settings import Tuning
 
 _REPORT_SECONDS = 0.05
-_RUN_OVERHEAD = 16 << 10  # what a merge keeps for each run beside its blocks
+_RUN_OVERHEAD = 20 << 10  # what a merge keeps for each run beside its blocks
 
 R = TypeVar("R")
 

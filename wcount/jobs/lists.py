@@ -177,6 +177,8 @@ def _add(
                     for block in saved.blocks(docs):
                         table.add_rows(block)
                         context.advance(0)
+                if piece is pieces[-1]:
+                    table.finish()
             except OverflowError:
                 raise InputError(piece.source.path, TOO_MANY) from None
             except InputError:
@@ -184,7 +186,6 @@ def _add(
                     _raise_first_error(context, piece, encoding, docs)
                 raise
             summaries.append((piece.place, Summary.of(saved)))
-        table.finish()
     context.spills += len(sink.spills)
     return sink.spills, summaries
 
