@@ -96,8 +96,8 @@ def _judged(session: Session, name: str, files: Sequence[Source]) -> str:
                 raise
     suspects = [path for path, (verdict, _) in verdicts.items() if verdict != "corpus"]
     if 2 * len(suspects) < len(verdicts) or not verdicts:
-        if suspects:
-            session.warnings.append(f"{some(suspects)}: counted as text, but may be a saved list")
+        if lists := [path for path in suspects if verdicts[path][0] == "list"]:
+            session.warnings.append(f"{some(lists)}: counted as text, but may be a saved list")
         return "corpus"
     for path, (verdict, reason) in verdicts.items():
         if verdict == "unclear":

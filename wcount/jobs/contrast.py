@@ -43,7 +43,7 @@ def contrast(
     ]
     sizes = [sum(run.end - run.start for run, _ in runs) for runs in sides]
     engine.monitor.begin("reduce", sum(sizes))
-    local = sum(sizes) < settings.tuning.smallest_range
+    local = sum(sizes) < settings.tuning.smallest_range and not engine.cluster
     top = sys.maxsize if settings.top is None else settings.top
     arguments = totals, settings.min_count, top, max(_LANDMARKS // len(sides), 8)
     return engine.run(
