@@ -76,7 +76,8 @@ def shuffle(text):
 
 def test_keys_sort_as_documented_and_come_back():
     rng = random.Random(1)
-    keys = list({random_key(rng) for _ in range(5000)} | {0})
+    ascii = {"a" * n + middle + "b" * m for n in range(18) for m in range(18) for middle in "\0\1c"}
+    keys = list({random_key(rng) for _ in range(5000)} | {0} | ascii)
     assert sorted(keys, key=encode_key) == sorted(keys, key=order_of)
     assert [decode_key(encode_key(key)) for key in keys] == keys
 

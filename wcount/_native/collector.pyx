@@ -11,8 +11,8 @@ from libc.string cimport memcmp, memcpy
 
 from .key_codec cimport get_key, put_key
 from .keys cimport (
-    PADDING, SHORT_LIMIT, Key, compare_text, hash_long, hash_short, hash_text, partition_seed,
-    prefetch, random_seed, scaled, short_key, sort_prefix
+    KEEP_FIRST, PADDING, SHORT_LIMIT, Key, compare_text, hash_long, hash_short, hash_text, load,
+    partition_seed, prefetch, random_seed, scaled, short_key, sort_prefix
 )
 from .memory cimport Region, release, reserve
 from .pairs cimport checked_pair, checked_pairs, put_piece, take_block
@@ -63,7 +63,6 @@ cdef class Collector:
         self.text = None
 
     cpdef int add(self, key, value) except -1:
-        self.key.size = 0
         put_key(&self.key, key)
         return self.add_to_key(value)
 
@@ -236,10 +235,18 @@ cdef inline Group* find_group(Collector collector, uint32_t hash) noexcept:
     while slots != NULL and slots[at].group:
         if slots[at].hash == hash:
             group = <Group*>(collector.arena.data + slots[at].group)
-            if group.length == length and not memcmp(key_of(group), collector.key.data, length):
+            if group.length == length and are_equal(key_of(group), collector.key.data, length):
                 return group
         at = (at + 1) & collector.mask
     return NULL
+
+
+cdef inline bint are_equal(const uint8_t* a, const uint8_t* b, size_t length) noexcept nogil:
+    """Both are padded."""
+    if length > 16:
+        return not memcmp(a, b, length)
+    cdef const uint8_t* mask = &KEEP_FIRST[32] - length
+    return not ((load(a) ^ load(b)) & load(mask) | (load(a + 8) ^ load(b + 8)) & load(mask + 8))
 
 
 cdef inline Slot* free_slot(Slot* slots, size_t mask, uint32_t hash) noexcept nogil:

@@ -42,7 +42,6 @@ cdef class PairWriter:
         free(self.block.data)
 
     def add(self, key, value):
-        self.key.size = 0
         put_key(&self.key, key)
         self.add_to_key(value)
 
@@ -142,7 +141,6 @@ cdef class Groups:
 
     cdef int compare_to(self, Buffer* out, key) except? -1:
         """Encode a key, and compare the open one with it."""
-        out.size = 0
         put_key(out, key)
         return compare_text(self.encoded_key.data, self.encoded_key.size, out.data, out.size)
 

@@ -25,9 +25,8 @@ cdef enum:
     HUGE_NEGATIVE = 0x17
     ZERO = 0x20  # an int of n bytes, up to 8, has this tag plus or minus n
     HUGE_POSITIVE = 0x29
-    TEXT = 0x30
-    BYTES = 0x31
-    TUPLE = 0x32
+    BYTES = TEXT + 1
+    TUPLE = TEXT + 2
     ESCAPE = 255
     DEEPEST = 100
 
@@ -45,8 +44,8 @@ def decode_key(bytes data):
     return get_key(data, len(data))
 
 
-cdef int put_key(Buffer* out, key) except -1:
-    return put_text(out, key) if PyUnicode_Check(key) else put_nested(out, key, 0)
+cdef int put_any_key(Buffer* out, key) except -1:
+    return put_nested(out, key, 0)
 
 
 cdef int put_nested(Buffer* out, key, int depth) except -1:
