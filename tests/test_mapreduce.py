@@ -375,6 +375,15 @@ def test_values_keep_their_local_class(numbered, workers):
     assert list(pairs) == [(0, Seen("0"))]
 
 
+def test_a_result_that_does_not_unpickle_names_its_key(shuffle):
+    class Broken:
+        def __reduce__(self):
+            return int, ("one",)
+
+    with pytest.raises(JobError, match="cannot unpickle the result for 'k': ValueError"):
+        shuffle([("k", 1)], lambda key, _: [(key, Broken())])
+
+
 def test_a_large_result_outlives_the_run_and_leaves_nothing(text, tmp_path):
     work = tmp_path / "work"
     work.mkdir()

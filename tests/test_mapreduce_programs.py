@@ -5,11 +5,12 @@ import dataclasses
 import datetime
 import gzip
 import json
+import os
 import subprocess
 import sys
 
 import pytest
-from conftest import ROOT, TINY
+from conftest import ROOT, TINY, command_line
 
 from wcount import JobError, map_reduce
 
@@ -126,6 +127,29 @@ def test_a_failed_run_says_why_and_keeps_the_old_output(
     assert (done.returncode, (tmp_path / "out.tsv").read_text()) == (status, "old")
     assert told in done.stderr.decode()
     assert "wcount/jobs" not in done.stderr.decode()
+
+
+def test_a_spawned_worker_shows_the_line_of_a_notebook_cell(tmp_path):
+    (tmp_path / "a.txt").write_text("a")
+    notebook = f"""
+{THREAD}
+import linecache, wcount
+cell = "def map(path):\\n    return 1 / len('')\\n"
+linecache.cache["cell-1.py"] = len(cell), None, cell.splitlines(True), "cell-1.py"
+exec(compile(cell, "cell-1.py", "exec"))
+wcount.mr.run("a.txt", map, print, 2)
+"""
+    told = python("-c", notebook, cwd=tmp_path).stderr
+    assert """File "cell-1.py", line 2, in map\n    return 1 / len('')""" in told
+
+
+def test_a_terminal_is_sent_no_control_character():
+    screen, terminal = os.openpty()
+    command = command_line("run", EXAMPLES / "word_count.py", "-q")
+    subprocess.run(command, input=b"\x1b[2J", stdout=terminal, check=True, timeout=120)
+    assert os.read(screen, 100) == b"\\x1b[2J\t1\r\n"
+    os.close(screen)
+    os.close(terminal)
 
 
 def test_skipping_exits_3(cli, tmp_path):

@@ -8,8 +8,8 @@ from typing import Any, Generic, Literal, NoReturn, TypeVar, Unpack
 
 from wcount._native.groups import Groups
 from wcount.engine.mapping import map_sources
-from wcount.errors import UsageError
-from wcount.jobs.python.blame import brief, debuggable
+from wcount.errors import UsageError, WcountError
+from wcount.jobs.python.blame import brief, debuggable, job_error
 from wcount.jobs.python.job import Collected, PythonJob, checked_code
 from wcount.jobs.python.reduce import ReduceTask, merged, reduce_partition, reduce_spills
 from wcount.jobs.python.shipping import Code
@@ -154,5 +154,10 @@ def _run(session: Session, job: PythonJob, paths: list[str]) -> Iterator[bytes]:
 
 def _pairs_in(blocks: Iterator[bytes]) -> Iterator[tuple[Any, Any]]:
     for key, values in Groups(blocks):
-        for value in values:
-            yield key, value
+        try:
+            for value in values:
+                yield key, value
+        except WcountError:
+            raise
+        except Exception as error:
+            raise job_error(f"cannot unpickle the result for {brief(key)}", error) from error

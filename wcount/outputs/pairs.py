@@ -91,6 +91,8 @@ _json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_pla
 
 
 def _cell(value: Any, as_text: Callable[[str], str]) -> str:
+    if type(value) is str:
+        return as_text(value)
     if type(value) is int:
         return str(value)
     if not isinstance(value, _NATIVE):
@@ -99,11 +101,13 @@ def _cell(value: Any, as_text: Callable[[str], str]) -> str:
 
 
 def _tsv_text(text: str) -> str:
+    if text.isprintable() and "\\" not in text:
+        return text
     return _TSV_SPECIAL.sub(lambda match: _TSV_ESCAPES[match[0]], text)
 
 
 def _tsv_row(key: Any, value: Any) -> str:
-    return _cell(key, _tsv_text) + "\t" + _cell(value, _tsv_text) + "\n"
+    return f"{_cell(key, _tsv_text)}\t{_cell(value, _tsv_text)}\n"
 
 
 def _csv_cell(value: Any) -> str:

@@ -56,7 +56,8 @@ class PythonJob:
 
     def printing_aside(self) -> AbstractContextManager[object]:
         """Keep what the user's code prints out of rows that go to standard output."""
-        return redirect_stdout(sys.stderr) if self._shares_stdout else nullcontext()
+        is_needed = self._shares_stdout and sys.stdout is not sys.stderr
+        return redirect_stdout(sys.stderr) if is_needed else nullcontext()
 
     def function(self, role: str) -> Any:
         return self.shipment.open().functions.get(role)

@@ -2,6 +2,7 @@
 
 import functools
 import io
+import linecache
 import os
 import pickle
 import sys
@@ -94,7 +95,9 @@ class _CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(thing, type):
             self.classes[id(thing)] = thing
         if type(thing) is CodeType:  # cloudpickle drops the file's name, which a traceback needs
-            return _located, (*self.dispatch_table[CodeType](thing), thing.co_filename)
+            file = thing.co_filename
+            cell = [] if os.path.exists(file) else linecache.getlines(file)  # of a notebook
+            return _located, (*self.dispatch_table[CodeType](thing), file, cell)
         # A cached function pickles as a name, which a worker cannot look up in a script.
         if type(thing) is _CACHED_FUNCTION and not _is_importable(thing):
             return _cached, (thing.__wrapped__, thing.cache_parameters())
@@ -107,7 +110,11 @@ def _is_importable(thing: Any) -> bool:
     return has_file and "<locals>" not in thing.__qualname__
 
 
-def _located(make: Callable[..., CodeType], arguments: tuple[Any, ...], file: str) -> CodeType:
+def _located(
+    make: Callable[..., CodeType], arguments: tuple[Any, ...], file: str, lines: list[str]
+) -> CodeType:
+    if lines:
+        linecache.cache[file] = sum(map(len, lines)), None, lines, file
     return make(*arguments).replace(co_filename=file)
 
 
