@@ -8,6 +8,7 @@ from types import FrameType
 from typing import NoReturn
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class _Stopped(BaseException):
@@ -25,8 +26,11 @@ def main() -> NoReturn:
         heeded = [n for n in _STOP_SIGNALS if signal.getsignal(n) != signal.SIG_IGN]
         for number in heeded:
             signal.signal(number, _stop)
+        # Imports and walks make many objects and no garbage; collecting took a sixth of their time.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         from wcount.cli.dispatch import run  # only now: Ctrl-C must be quiet from the start
 
+        gc.freeze()
         status = run()
         for number in heeded:
             signal.signal(number, signal.SIG_DFL)
