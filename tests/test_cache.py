@@ -310,3 +310,14 @@ def test_a_url_is_refused(cache):
     with pytest.raises(wcount.UsageError, match="--cache is for local files"):
         wcount.count("memory://not-cached.txt", cache=cache)
     memory.rm("/not-cached.txt")
+
+
+@pytest.mark.parametrize("fan_in", [2, 3, 5])
+def test_documents_of_finer_partitions_merged_in_rounds(tmp_path, cache, tune, fan_in):
+    """A round may end between two runs of one spill, in the middle of a document."""
+    rng = random.Random(fan_in)
+    lines = (" ".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=700)) for _ in range(12))
+    write(tmp_path / "in" / "text", "\n".join(lines))
+    tune(largest_table=3000, smallest_task=1 << 20, largest_fan_in=fan_in)
+    for partitions in (8, 1, 3):
+        checked_run(tmp_path / "in", cache, docs=True, document="line", partitions=partitions)

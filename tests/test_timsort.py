@@ -26,7 +26,10 @@ def random_rows(rng, count):
     words = (
         rng.choice(stems) + "".join(rng.choices("\0abé", k=rng.randint(1, 3))) for _ in range(count)
     )
-    return [(word, rng.choice([1, 1, 2, 3, 254, 255, 256, 1023, 1024, rng.getrandbits(40) + 1])) for word in words]
+    return [
+        (word, rng.choice([1, 1, 2, 3, 254, 255, 256, 1023, 1024, rng.getrandbits(40) + 1]))
+        for word in words
+    ]
 
 
 def shaped(rng, rows, key):

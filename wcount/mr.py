@@ -8,6 +8,7 @@ from typing import Any, Literal, TypedDict, TypeVar, Unpack
 from wcount._native.collector import Collector
 from wcount._native.groups import Groups
 from wcount.engine.budget import Needs
+from wcount.engine.plan import FILE_COST
 from wcount.engine.runs import Run
 from wcount.engine.tasks import Context, Task
 from wcount.errors import UsageError
@@ -25,7 +26,6 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 _TASKS_PER_WORKER = 8
-_FILE_COST = 4096
 _SOURCE_MEMORY = 500
 
 
@@ -124,10 +124,10 @@ def get_next(key: object, partition: int) -> Any:
 
 def _batches(sources: Sequence[Source], wanted: int) -> Iterator[Sequence[Source]]:
     """Small files share a task, and so a spill. A pipe has its own, in the calling process."""
-    share = sum(source.size + _FILE_COST for source in sources) / wanted
+    share = sum(source.size + FILE_COST for source in sources) / wanted
     start = filled = 0
     for end, source in enumerate(sources, 1):
-        filled += source.size + _FILE_COST
+        filled += source.size + FILE_COST
         if source.size < 0 or end == len(sources) or filled + sources[end].size >= share:
             yield sources[start:end]
             start, filled = end, 0

@@ -1,11 +1,11 @@
 """Count single words. Raw pieces are counted first, and each distinct one is interpreted once."""
 
 cimport cython
-from libc.stdint cimport uint8_t, uint32_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp
 
 from .grouping cimport Slot, length_of, text_of
-from .keys cimport prefetch
+from .keys cimport Key, prefetch
 from .partitioner cimport SpillingTable
 from .rules cimport WORD_LIMIT, Rules
 from .table cimport Batch, Totals
@@ -14,6 +14,9 @@ from .tokenizer cimport SHORT_PIECE, Tokenizer, Tokens, is_due
 cdef enum:
     AHEAD = 8
     SMALL_SHARE = 16  # pieces that fill less of the room than this all move to the words' table
+
+cdef extern from *:
+    const uint64_t EACH_BYTE "0x0101010101010101ULL"
 
 
 @cython.final
@@ -79,6 +82,10 @@ cdef class WordCounter(Tokenizer):
         for i in range(count):
             if i + AHEAD < count:
                 prefetch(text_of(slots + i + AHEAD))
+            if keep_words and not self.rules.filters and is_small_letters(&slots[i].key):
+                slots[kept] = slots[i]
+                kept += 1
+                continue
             if is_due(tokens):
                 self.take_tokens()
             piece, length = text_of(slots + i), length_of(slots + i)
@@ -97,6 +104,19 @@ cdef class WordCounter(Tokenizer):
         self.label = 1
         self.take_tokens()
         return kept
+
+
+cdef inline bint is_small_letters(const Key* key) noexcept nogil:
+    """Whether a short key is all a to z, which every rule leaves as it is."""
+    cdef uint64_t found = small_letters(key.a) + small_letters(key.b) + small_letters(key.c)
+    return found * EACH_BYTE >> 56 == key.c >> 56
+
+
+cdef inline uint64_t small_letters(uint64_t text) noexcept nogil:
+    """1 in each byte that is from a to z."""
+    cdef uint64_t low = text & 0x7F * EACH_BYTE
+    cdef uint64_t in_range = (low + (128 - 97) * EACH_BYTE) & ~(low + (127 - 122) * EACH_BYTE)
+    return (in_range & ~text) >> 7 & EACH_BYTE
 
 
 @cython.final

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import count, pairwise
 
 from wcount.cache.entries import Entry, Identity, Span
-from wcount.engine.plan import Batch, Plan, plan
+from wcount.engine.plan import FILE_COST, Batch, Plan, plan
 from wcount.inputs import Source, Split
 
 # A change costs its whole group, and each group's vocabulary is merged again in every run.
@@ -13,7 +13,6 @@ GROUPS = 128
 _LARGEST_GROUP = 64 << 20
 _LARGEST_SPAN = 256 << 20  # bounds the work that a kill loses
 _SPANS_PER_WORKER = 4
-_FILE_COST = 4096  # opening a file takes as long as counting this many bytes
 
 # A second write within one tick of the file system's clock leaves the times as they were.
 _SECOND = 10**9
@@ -59,7 +58,7 @@ class Layout:
             (self._settled if is_settled(source, now_ns) else self.unsettled).append(source)
         self._free: dict[Identity, int] = dict(zip(self._settled, count(), strict=False))
         self._spans: dict[int, list[Span]] = {}
-        total = sum(source.size for source in self._settled) + _FILE_COST * len(self._settled)
+        total = sum(source.size for source in self._settled) + FILE_COST * len(self._settled)
         self._group_cost = min(max(total // GROUPS, 4 * task_cost), _LARGEST_GROUP)
 
     def offer(self, entry: Entry) -> bool:
@@ -121,11 +120,11 @@ class Layout:
                 batches += self._missing_spans(index, span_size)
             elif how == "stream" and workers > 1 and source.size > total // (2 * workers):
                 streams.append((len(self.unsettled) + index, source))
-            elif source.size + _FILE_COST >= self._group_cost:
+            elif source.size + FILE_COST >= self._group_cost:
                 batches.append(self._group_batch([index]))
             else:
                 group.append(index)
-                filled += source.size + _FILE_COST
+                filled += source.size + FILE_COST
                 if filled >= self._group_cost:
                     batches.append(self._group_batch(group))
                     group, filled = [], 0
@@ -165,4 +164,4 @@ def span_of(batch: Batch) -> Span | None:
 
 
 def _cost_of(batch: Batch) -> int:
-    return batch.size + _FILE_COST * len(batch.pieces)
+    return batch.size + FILE_COST * len(batch.pieces)

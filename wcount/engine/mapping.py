@@ -11,7 +11,17 @@ from wcount.engine.map_task import TEXTS_NAME, MapJob, Mapped, map_task, reason_
 from wcount.engine.plan import Batch, Piece, Plan, Texts, batch_chunks, batch_texts, plan
 from wcount.engine.tasks import Task
 from wcount.errors import InputError
-from wcount.inputs import Chunk, Notes, Reader, Source, Split, access, access_by_name, extra_memory
+from wcount.inputs import (
+    Chunk,
+    Notes,
+    Reader,
+    Source,
+    Split,
+    access,
+    access_by_name,
+    extra_memory,
+    growth,
+)
 
 _SOURCE_COST = 420  # bytes that the parent keeps for each file, beside its name
 
@@ -51,10 +61,12 @@ def begin_map(
     reading = extra_memory(sources, settings)
     listing = sum(_SOURCE_COST + len(source.path) for source in sources)
     needs = Needs(parent_needs + listing + job.memory, reading + job.memory)
-    needs = needs._replace(partitions=partitions_for(None if has_pipes else total))
-    is_tiny = total < job.smallest_task // 8 and not has_pipes
+    ratio = growth(sources)
+    needs = needs._replace(partitions=partitions_for(None if has_pipes else int(total * ratio)))
+    smallest = int(job.smallest_task / ratio) or 1
+    is_tiny = total < smallest // 8 and not has_pipes
     engine.allot(needs, is_tiny)
-    batches, streams = planner(engine.budget.workers, job.smallest_task, how_to_read)
+    batches, streams = planner(engine.budget.workers, smallest, how_to_read)
     if streams and engine.budget.workers > 1:
         engine.allot(needs._replace(parent=needs.parent + reading, streams=True), is_tiny)
     planned = sum(batch.size for batch in batches) + sum(source.size for _, source in streams)

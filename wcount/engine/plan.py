@@ -1,12 +1,12 @@
 """Cut large files and batch small ones, so that any corpus keeps every worker busy."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wcount.errors import UsageError
 from wcount.inputs import Chunk, Source, Split
 
-_FILE_COST = 4096  # opening a file takes as long as counting this many bytes
+FILE_COST = 4096  # opening a file takes as long as counting this many bytes
 _LARGEST_TASK = 1 << 30  # bounds the work that is lost with a worker
 _MOST_FILES = 8192  # in a task, so that its message stays small
 _ROUND_SHARE = 0.7
@@ -19,6 +19,18 @@ class Texts(NamedTuple):
 
 
 Piece = Split | Chunk | Texts
+
+
+class Splits(list[Split]):
+    """Pickles as columns, for thousands of named tuples would hold the parent up."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        sources, starts, ends = zip(*self, strict=True)
+        return _splits_of, (tuple(zip(*sources, strict=True)), starts, ends)
+
+
+def _splits_of(sources: tuple[Any, ...], starts: Iterable[int], ends: Iterable[int]) -> Splits:
+    return Splits(map(Split, map(Source, *sources), starts, ends))
 
 
 class Batch(NamedTuple):
@@ -38,17 +50,17 @@ def plan(
     sources: Sequence[Source], workers: int, smallest: int, access: Callable[[Source], str]
 ) -> Plan:
     """Tasks shrink round by round: large ones spill few words twice, small ones end together."""
-    total = sum(source.size + _FILE_COST for source in sources)
+    total = sum(source.size + FILE_COST for source in sources)
     sizes = _task_sizes(total, workers, smallest)
     result = Plan([], [])
-    pieces: list[Split] = []
+    pieces = Splits()
     order, room = (0, 0), next(sizes)
 
     def close() -> None:
         nonlocal pieces, room
         if pieces:
             result.batches.append(Batch(order, pieces, sum(p.end - p.start for p in pieces)))
-            pieces = []
+            pieces = Splits()
             if room < smallest:
                 room = next(sizes)
 
@@ -66,7 +78,7 @@ def plan(
             if not pieces:
                 order = place, start
             pieces.append(Split(source, start, end))
-            room -= end - start + _FILE_COST
+            room -= end - start + FILE_COST
             if room <= 0 or len(pieces) == _MOST_FILES:
                 close()
             if end == size:
@@ -94,7 +106,7 @@ def batch_chunks(chunks: Iterable[Chunk], size: int) -> Iterator[tuple[list[Chun
     filled = 0
     for chunk in chunks:
         batch.append(chunk)
-        filled += len(chunk.data) + _FILE_COST // 8
+        filled += len(chunk.data) + FILE_COST // 8
         if not chunk.last or filled >= size:
             yield batch, filled, False
             batch, filled = [], 0

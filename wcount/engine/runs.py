@@ -39,30 +39,31 @@ class Run(NamedTuple):
 
     def blocks(self) -> Iterator[bytes]:
         ahead = reading.ahead if is_url(self.path) else 0
-        offset, pending = self.start, memoryview(b"")
+        offset = self.start
+        data, at = b"", 0  # what has been read, and where in it `offset` is
         while offset < self.end:
-            pending = self._topped_up(pending, offset, _HEADER.size, ahead)
-            length, checksum = _HEADER.unpack_from(pending)
-            size = _HEADER.size + length
+            if len(data) - at < _HEADER.size:
+                data, at = self._read(offset, _HEADER.size, ahead), 0
+            length, checksum = _HEADER.unpack_from(data, at)
             if not 0 < length <= self.largest_block:
                 raise self._damaged(offset)
-            pending = self._topped_up(pending, offset, size, ahead)
-            block, pending = bytes(pending[_HEADER.size : size]), pending[size:]
+            at += _HEADER.size
+            if len(data) - at < length:
+                data, at = self._read(offset + _HEADER.size, length, ahead), 0
+            block = data[at : at + length]
             if crc32(block, offset & _OFFSET_MASK) != checksum:
                 raise self._damaged(offset)
-            offset += size
-            pending = pending if ahead else memoryview(bytes(pending))  # lets go of the block
+            offset += _HEADER.size + length
+            data, at = (data, at + length) if ahead else (data[at + length :], 0)
             yield block
 
-    def _topped_up(self, pending: memoryview, offset: int, size: int, ahead: int) -> memoryview:
-        """`pending` is what was already read from `offset`. The next header is read ahead."""
-        if len(pending) < size:
-            end = min(offset + max(size + _HEADER.size, ahead), self.end)
-            at = offset + len(pending)
-            pending = memoryview(bytes(pending) + storage.read_range(self.path, at, end - at))
-            if len(pending) < size:
-                raise self._damaged(offset)
-        return pending
+    def _read(self, offset: int, size: int, ahead: int) -> bytes:
+        """At least `size` bytes, with the next header."""
+        wanted = min(max(size + _HEADER.size, ahead), self.end - offset)
+        data = storage.read_range(self.path, offset, wanted)
+        if len(data) < size:
+            raise self._damaged(offset)
+        return data
 
     def _damaged(self, offset: int) -> DamagedRun:
         return DamagedRun(f"{self.path}: this working file is damaged at byte {offset:,}")

@@ -3,7 +3,7 @@
 from wcount.inputs.names import is_records
 from wcount.inputs.notes import Notes
 from wcount.inputs.pieces import Chunk, Cutter, Part, Source, Split
-from wcount.inputs.planning import access, access_by_name, extra_memory
+from wcount.inputs.planning import access, access_by_name, extra_memory, growth
 from wcount.inputs.reader import Reader
 from wcount.inputs.unpacking import open_text
 from wcount.inputs.walk import find
@@ -20,6 +20,7 @@ __all__ = [
     "access_by_name",
     "extra_memory",
     "find",
+    "growth",
     "is_records",
     "open_text",
 ]

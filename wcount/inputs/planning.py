@@ -20,6 +20,9 @@ _STREAM_MEMORY = 8 << 20
 _ZIP_INDEX_GROWTH = 8
 # Neither xz nor zstd packs by more, and a window is only as large as the text that fills it.
 _BEST_RATIO = 32_768
+_USUAL_RATIO = 4
+_PACKED = frozenset((*COMPRESSIONS, ".zip", ".parquet"))
+_NAMES_SAMPLED = 500
 _URLS_PEEKED = 8  # of each suffix: a peek is a request, and shards are packed alike
 
 
@@ -44,6 +47,13 @@ def access_by_name(source: Source) -> Literal["ranges", "whole"]:
     """The same without a look at the file. If ranges prove useless, the first reads it all."""
     suffix = suffix_of(source.path)
     return "whole" if suffix in COMPRESSIONS or suffix == ".tar" else "ranges"
+
+
+def growth(sources: Sequence[Source]) -> float:
+    """About how many bytes of text a byte on disk holds, judged by a sample of the names."""
+    sample = sources[:: len(sources) // _NAMES_SAMPLED + 1]
+    packed = sum(max(s.size, 0) for s in sample if suffix_of(s.path) in _PACKED)
+    return 1 + (_USUAL_RATIO - 1) * packed / (sum(max(s.size, 0) for s in sample) or 1)
 
 
 def extra_memory(sources: Sequence[Source], settings: Settings) -> int:

@@ -2,26 +2,22 @@
 
 import sys
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from wcount._native.blocks import LAYOUT_COUNTS
 from wcount._native.contrast import to_join, to_rank
-from wcount._native.merger import first_record
 from wcount._native.ranker import Ranker
 from wcount._native.rows import columns
 from wcount._native.summer import Summer
 from wcount.engine.core import Engine
-from wcount.engine.runs import Run, RunFile
+from wcount.engine.runs import Run
 from wcount.engine.tasks import Context, Task
-from wcount.jobs.reduce import Partition, Position, Rows
+from wcount.jobs.reduce import Partition, Rows, write_rows
 
 # One side's count travels in the place of a number of documents, which has 62 bits.
 MOST_WORDS = 1 << 62
 NUMPY_MEMORY = 24 << 20
-
-_LANDMARKS = 8192  # in all partitions together
-_POSITION_LENGTH = 200
 
 
 class Contrasted(NamedTuple):
@@ -45,7 +41,7 @@ def contrast(
     engine.monitor.begin("reduce", sum(sizes))
     local = sum(sizes) < settings.tuning.smallest_range and not engine.cluster
     top = sys.maxsize if settings.top is None else settings.top
-    arguments = totals, settings.min_count, top, max(_LANDMARKS // len(sides), 8)
+    arguments = totals, settings.min_count, top, len(sides)
     return engine.run(
         [
             Task(_contrast, (runs, *arguments), f"partition {number}", sizes[number], local)
@@ -60,7 +56,7 @@ def _contrast(
     totals: tuple[int, int],
     min_count: int,
     top: int,
-    landmarks: int,
+    partitions: int,
 ) -> Contrasted:
     import numpy as np
 
@@ -82,22 +78,9 @@ def _contrast(
             _, _, both, in_a = columns(block, True)
             a = np.frombuffer(in_a or b"", np.uint64)
             if ranker.add(to_rank(block, ranks(a, np.frombuffer(both, np.uint64) - a, totals))):
-                rows.append(_written(file, ranker.take(), landmarks))
-        rows.append(_written(file, ranker.take(), landmarks))
+                rows.append(write_rows(file, ranker.take(), LAYOUT_COUNTS, True, partitions))
+        rows.append(write_rows(file, ranker.take(), LAYOUT_COUNTS, True, partitions))
     rows = [item for item in rows if item.landmarks]
     context.spills += max(len(rows) - 1, 0)
     size = sum(run.end - run.start for run, _ in runs)
     return Contrasted(rows, joined.distinct, joined.rows, joined.words, size)
-
-
-def _written(file: RunFile, blocks: Iterable[bytes], most: int) -> Rows:
-    landmarks: list[tuple[Position, int]] = []
-    step = 1
-    for number, block in enumerate(blocks):
-        if number % step == 0:
-            key, rank = first_record(block, LAYOUT_COUNTS)
-            landmarks.append(((-rank, key[:_POSITION_LENGTH]), file.offset))
-            if len(landmarks) > most:
-                landmarks, step = landmarks[::2], 2 * step
-        file.write(block)
-    return Rows(file.end_run(), landmarks)

@@ -117,12 +117,15 @@ def _merged(
 
 
 def _before(blocks: Iterator[bytes], layout: int, high: Position) -> Iterator[bytes]:
-    for block in blocks:
-        size, _ = cut_block(block, layout, sys.maxsize, high)
-        if size:
-            yield block[:size]
-        if size < len(block):
-            return
+    """Only the last block is searched: the first record of the next one vouches for the others."""
+    block = next(blocks, b"")
+    for following in blocks:
+        if not cut_block(following, layout, 1, high)[0]:
+            break
+        yield block
+        block = following
+    if block and (size := cut_block(block, layout, sys.maxsize, high)[0]):
+        yield block[:size]
 
 
 def _first(blocks: Iterator[bytes], settings: Settings, wanted: int) -> Iterator[bytes]:

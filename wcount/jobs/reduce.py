@@ -4,6 +4,7 @@ import sys
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from wcount._native.blocks import LAYOUT_COUNTS, LAYOUT_DOCS
@@ -64,8 +65,8 @@ def reduce_spills(engine: Engine, spills: Sequence[Spill]) -> list[Partition]:
     engine.monitor.begin("reduce", total)
 
     def task(partition: int) -> Task:
-        inputs = list(_inputs(spills, partition, partitions))
-        size = sum(run.end - run.start for run, _, _ in inputs)
+        inputs = [_inputs(spill, partition, partitions) for spill in spills]
+        size = sum(run.end - run.start for run, _, _ in chain.from_iterable(inputs))
         arguments = settings, inputs, partition, partitions, foreign
         return Task(_reduce, arguments, f"partition {partition}", size, local)
 
@@ -81,20 +82,18 @@ def _summed_runs(
     return Summer(runs, context.tuning.run_block, edges if docs else None, 0)
 
 
-def _inputs(spills: Sequence[Spill], partition: int, partitions: int) -> Iterator[_Input]:
+def _inputs(spill: Spill, partition: int, partitions: int) -> list[_Input]:
     """Partitions are ranges of hashes, so those of another number overlap in a known way."""
-    for spill in spills:
-        first = partition * spill.partitions // partitions
-        last = -(-(partition + 1) * spill.partitions // partitions)
-        for run in map(spill.run, range(first, last)):
-            if run.start < run.end:
-                yield _Input(run, spill.first_doc, spill.last_doc)
+    first = partition * spill.partitions // partitions
+    last = -(-(partition + 1) * spill.partitions // partitions)
+    runs = map(spill.run, range(first, last))
+    return [_Input(run, spill.first_doc, spill.last_doc) for run in runs if run.start < run.end]
 
 
 def _reduce(
     context: Context,
     settings: Settings,
-    inputs: Sequence[_Input],
+    by_spill: Sequence[Sequence[_Input]],
     partition: int,
     partitions: int,
     foreign: bool,
@@ -113,13 +112,21 @@ def _reduce(
     def merged(group: Sequence[_Input], file: RunFile) -> _Input:
         return _Input(file.write_run(summed(group)), group[0].first_doc, group[-1].last_doc)
 
-    size = sum(item.run.end - item.run.start for item in inputs)
-    inputs = context.narrow(inputs, lambda item: item.run, merged, context.memory // 2)
-    summer = summed(inputs, settings.min_count, settings.min_docs)
+    def narrowed(group: Sequence[_Input]) -> Sequence[_Input]:
+        return context.narrow(group, lambda item: item.run, merged, context.memory // 2)
+
+    size = sum(item.run.end - item.run.start for item in chain.from_iterable(by_spill))
+    if settings.docs:
+        # A merge of some of a spill's runs with its neighbour's would lose sight of their edges.
+        with context.new_file() as file:
+            by_spill = [[merged(narrowed(g), file)] if len(g) > 1 else g for g in by_spill]
+    summer = summed(
+        narrowed([*chain.from_iterable(by_spill)]), settings.min_count, settings.min_docs
+    )
     runs = _ranked(context, settings, summer) if is_ranked(settings) else iter([summer])
     with context.new_file() as file:
-        most = max(_LANDMARKS // partitions, 8)
-        rows = [_write_rows(file, blocks, settings, most) for blocks in runs]
+        layout, by_count = layout_of(settings), is_ranked(settings)
+        rows = [write_rows(file, blocks, layout, by_count, partitions) for blocks in runs]
     rows = [item for item in rows if item.landmarks]
     context.spills += max(len(rows) - 1, 0)
     return Partition(rows, summer.words, summer.distinct, summer.rows, summer.unspaced, size)
@@ -144,13 +151,16 @@ def _ranked(context: Context, settings: Settings, blocks: Summer) -> Iterator[It
     yield ranker.take()
 
 
-def _write_rows(file: RunFile, blocks: Iterable[bytes], settings: Settings, most: int) -> Rows:
+def write_rows(
+    file: RunFile, blocks: Iterable[bytes], layout: int, by_count: bool, partitions: int
+) -> Rows:
+    most = max(_LANDMARKS // partitions, 8)
     landmarks: list[tuple[Position, int]] = []
     step = 1
     for number, block in enumerate(blocks):
         if number % step == 0:
-            word, count = first_record(block, layout_of(settings))
-            position = -count if is_ranked(settings) else 0, word[:_POSITION_LENGTH]
+            word, count = first_record(block, layout)
+            position = -count if by_count else 0, word[:_POSITION_LENGTH]
             landmarks.append((position, file.offset))
             if len(landmarks) > most:
                 landmarks, step = landmarks[::2], 2 * step
