@@ -16,7 +16,8 @@ from terminals import on_terminal
 import wcount
 from wcount.cli.options import COMMANDS, GROUPS
 from wcount.engine import machine
-from wcount.options import NAMES, flag
+from wcount.options import NAMES
+from wcount.settings import flag
 
 TEXT = "The cat, the dog; THE end. Émile's cat\n"
 ROWS = "the\t3\ncat\t2\ndog\t1\nend\t1\némile's\t1\n".encode()

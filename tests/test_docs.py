@@ -13,7 +13,7 @@ from conftest import ROOT
 
 import wcount
 from wcount.cli.options import GROUPS
-from wcount.options import flag
+from wcount.settings import flag
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

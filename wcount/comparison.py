@@ -12,12 +12,12 @@ from wcount.jobs.final_merge import final_rows
 from wcount.jobs.reduce import Partition, Rows, reduce_spills
 from wcount.lists.summary import Summary, conflicts, warnings_about
 from wcount.merging import Lists, state_rules
-from wcount.options import StrPath, flag, resolve
+from wcount.options import StrPath, resolve
 from wcount.outputs import Shape, choose_format, open_output, write_list
 from wcount.outputs.formats import COMPARISON_COLUMNS
 from wcount.rowstore import RowStore
 from wcount.session import Session, open_session
-from wcount.settings import WORD_RULES, Settings
+from wcount.settings import WORD_RULES, Settings, flag
 from wcount.sides import Side, find_sides, spill_side
 from wcount.tally import write_rows, writer_memory
 

@@ -1,11 +1,11 @@
 """Read options from a TOML file."""
 
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from wcount.errors import UsageError, cause_of
-from wcount.options import FLAGS, checked, flag, unknown_option
+from wcount.settings import flag, unknown_option
 
 _LARGEST_FILE = 1 << 20
 
@@ -27,25 +27,6 @@ def read_config(path: str, names: Iterable[str]) -> dict[str, Any]:
             raise UsageError(f"{path}: {flag(name)} is set twice")
         values[name] = value
     return values
-
-
-def with_config(options: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
-    """Python keywords, with the file named by `config` supplying those that are not given."""
-    path = checked("config", options["config"])
-    # The command's `quiet` is how a call behaves anyway, so one file can serve both.
-    values = read_config(path, [*names, "quiet"])
-    try:
-        for name, value in values.items():
-            if isinstance(value, bool) != (name in FLAGS or name == "quiet"):
-                raise UsageError(f"{flag(name)} cannot be {value!r}")
-            if isinstance(value, list) and not all(isinstance(item, str) for item in value):
-                raise UsageError(f"{flag(name)} cannot be {value!r}")
-            checked(name, value)
-    except UsageError as error:
-        raise UsageError(f"{path}: {error}") from None
-    values.pop("quiet", None)
-    given = {name: value for name, value in options.items() if value is not None}
-    return {**options, **values, **given, "config": None}
 
 
 def _parsed(path: str) -> dict[str, Any]:

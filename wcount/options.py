@@ -8,7 +8,7 @@ from typing import Any
 
 from wcount.errors import UsageError
 from wcount.locations import located
-from wcount.settings import Settings, Tuning
+from wcount.settings import Settings, Tuning, flag, unknown_option
 
 StrPath = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Paths = StrPath | Iterable[StrPath]
@@ -36,7 +36,7 @@ RANGES = {
 }
 _PATHS = ("files_from", "vocabulary", "output", "stats", "temp_dir", "cache", "work_dir")
 _PATH_LISTS = ("include", "exclude", "stopwords")
-FLAGS = ("hidden", "follow", "docs", "per_million", "progress", "verbose")
+_FLAGS = ("hidden", "follow", "docs", "per_million", "progress", "verbose")
 _TEXTS = ("field", "encoding", "pattern", "format")
 
 NAMES = tuple(name for name in Settings._fields if name != "tuning")
@@ -46,15 +46,13 @@ def resolve(options: Mapping[str, Any], allowed: Iterable[str] = NAMES) -> Setti
     """Options that are None take their default."""
     names = tuple(allowed)
     if options.get("config") is not None:
-        from wcount.config import with_config
-
-        options = with_config(options, names)
+        options = _with_config(options, names)
     given = {}
     for name, value in options.items():
         if name not in names and name != "config":
             raise UsageError(unknown_option(name, names))
         if value is not None:
-            given[name] = checked(name, value)
+            given[name] = _checked(name, value)
     if "pattern" in given and "tokenizer" in given:
         raise UsageError("--pattern says what a word is, so it does not go with --tokenizer")
     if given.get("tokenizer") == "whitespace":
@@ -64,15 +62,25 @@ def resolve(options: Mapping[str, Any], allowed: Iterable[str] = NAMES) -> Setti
     return Settings(**given, tuning=TUNING)
 
 
-def unknown_option(name: str, names: Iterable[str]) -> str:
-    from difflib import get_close_matches
+def _with_config(options: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    """Python keywords, with the file named by `config` supplying those that are not given."""
+    from wcount.config import read_config
 
-    close = get_close_matches(name, list(names), 1)
-    return f"no option {name!r} here" + (f"; did you mean {close[0]!r}?" if close else "")
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    path = _checked("config", options["config"])
+    # The command's `quiet` is how a call behaves anyway, so one file can serve both.
+    values = read_config(path, [*names, "quiet"])
+    try:
+        for name, value in values.items():
+            if isinstance(value, bool) != (name in _FLAGS or name == "quiet"):
+                raise UsageError(f"{flag(name)} cannot be {value!r}")
+            if isinstance(value, list) and not all(isinstance(item, str) for item in value):
+                raise UsageError(f"{flag(name)} cannot be {value!r}")
+            _checked(name, value)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+    values.pop("quiet", None)
+    given = {name: value for name, value in options.items() if value is not None}
+    return {**options, **values, **given, "config": None}
 
 
 def path_list(paths: Paths) -> list[str]:
@@ -93,7 +101,7 @@ def parse_size(size: str | int) -> int:
     return int(float(match[1]) * (1 << 10 * " kmgt".index(match[2] or " ")))
 
 
-def checked(name: str, value: Any) -> Any:
+def _checked(name: str, value: Any) -> Any:
     if name in CHOICES:
         if value not in CHOICES[name]:
             choices = ", ".join(CHOICES[name])
@@ -113,7 +121,7 @@ def checked(name: str, value: Any) -> Any:
         return located(path)
     if name in _PATH_LISTS:
         return tuple(path_list(value))
-    if name in FLAGS and value not in (False, True):
+    if name in _FLAGS and value not in (False, True):
         raise UsageError(f"{flag(name)} is true or false, not {value!r}")
     if name in _TEXTS and not isinstance(value, str):
         raise UsageError(f"{flag(name)} takes text, not {value!r}")

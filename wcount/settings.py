@@ -1,5 +1,6 @@
 """Every option, resolved once into one value that the layers below share."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 
@@ -66,3 +67,14 @@ class Settings(NamedTuple):
 
 # The options that decide what a word is. Lists made with other values do not add up.
 WORD_RULES = ("tokenizer", "case", "pattern", "ngram", "stopwords", "vocabulary", "min_length")
+
+
+def unknown_option(name: str, names: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(name, list(names), 1)
+    return f"no option {name!r} here" + (f"; did you mean {close[0]!r}?" if close else "")
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

@@ -10,7 +10,7 @@ import click
 
 from wcount.cli.messages import conclude
 from wcount.cli.options import Command, shared
-from wcount.options import flag
+from wcount.settings import flag
 
 
 def _list_option(name: str, metavar: str, help: str, *short: str) -> Callable[[Any], Any]:

@@ -6,7 +6,7 @@ import click
 
 from wcount.config import read_config
 from wcount.errors import UsageError
-from wcount.options import flag
+from wcount.settings import flag
 
 
 def defaults_from(path: str, ctx: click.Context) -> dict[str, Any]:

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
-from wcount.options import CHOICES, flag, resolve
-from wcount.settings import Settings
+from wcount.options import CHOICES, resolve
+from wcount.settings import Settings, flag
 
 F = TypeVar("F", bound=Callable[..., Any])
 

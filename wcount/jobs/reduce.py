@@ -120,9 +120,8 @@ def _reduce(
         # A merge of some of a spill's runs with its neighbour's would lose sight of their edges.
         with context.new_file() as file:
             by_spill = [[merged(narrowed(g), file)] if len(g) > 1 else g for g in by_spill]
-    summer = summed(
-        narrowed([*chain.from_iterable(by_spill)]), settings.min_count, settings.min_docs
-    )
+    inputs = narrowed([*chain.from_iterable(by_spill)])
+    summer = summed(inputs, settings.min_count, settings.min_docs)
     runs = _ranked(context, settings, summer) if is_ranked(settings) else iter([summer])
     with context.new_file() as file:
         layout, by_count = layout_of(settings), is_ranked(settings)

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from wcount.lists.saved import SavedList
-from wcount.options import flag
-from wcount.settings import WORD_RULES
+from wcount.settings import WORD_RULES, flag
 
 RULES = (*WORD_RULES, "document")
 

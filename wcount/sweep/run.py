@@ -9,7 +9,8 @@ from typing import Any
 from wcount.engine.workspace import Workspace
 from wcount.errors import UsageError, WcountError
 from wcount.inputs import Notes, find
-from wcount.options import flag, resolve
+from wcount.options import resolve
+from wcount.settings import flag
 from wcount.sweep.figures import Sweep, rows_of
 from wcount.sweep.grid import Combination
 from wcount.sweep.process import WCOUNT
