@@ -14,8 +14,8 @@ work=$PWD/build/memcheck
 # Objects are kept between runs, and the sources keep their times, so only changes are rebuilt.
 rm -rf "$work/tests" "$work/reports"
 mkdir -p "$work/reports"
-tar -c --exclude='wcount/*.so' --exclude='wcount/*.c' --exclude=__pycache__ \
-    wcount tests setup.py pyproject.toml README.md | tar -x -C "$work"
+tar -c --exclude='*.so' --exclude=__pycache__ wcount tests setup.py pyproject.toml README.md |
+    tar -x -C "$work"
 cd "$work"
 
 # These flags must come after setup.py's own. Optimising would take longer than it saves.
@@ -27,16 +27,24 @@ END
 chmod +x cc
 CC=./cc LDSHARED="./cc -shared" "$python" setup.py -q build_ext --inplace
 
-[ $# -gt 0 ] || set -- tests/test_fuzz.py tests/test_timsort.py tests/test_words.py \
-    tests/test_count.py -k "not every_character and not scikit and not icu"
+# Python itself runs ten times slower here, so tests with much work for their oracle stay out.
+[ $# -gt 0 ] || set -- tests/test_fuzz.py tests/test_timsort.py \
+    tests/test_words.py::test_overlong_words_are_tallied_and_their_neighbours_kept \
+    tests/test_words.py::test_cases tests/test_words.py::test_pattern \
+    tests/test_count.py::test_ngrams_cross_stretches_with_few_or_no_words \
+    tests/test_count.py::test_lists_are_normalised_and_never_bridged \
+    tests/test_compare.py::test_every_format_holds_the_rows \
+    tests/test_mapreduce.py::test_results_with_new_keys_are_sorted_by_those \
+    tests/test_mapreduce.py::test_values_larger_than_the_table_and_long_keys
 
 # Reports go to files, because a worker that aborts is replaced and its test may still pass.
 # libstdc++ is loaded first so that the sanitizer can follow the exceptions of C++ libraries.
 status=0
+options=malloc_context_size=3:quarantine_size_mb=16:allocator_may_return_null=1
 LD_PRELOAD="$(gcc -print-file-name=libasan.so) libstdc++.so.6" PYTHONMALLOC=malloc \
-    ASAN_OPTIONS="log_path=$work/reports/asan:malloc_context_size=3:allocator_may_return_null=1" \
+    ASAN_OPTIONS="log_path=$work/reports/asan:$options" \
     LSAN_OPTIONS=exitcode=0 UBSAN_OPTIONS="log_path=$work/reports/ubsan:print_stacktrace=1" \
-    "$python" -m pytest -q --capture=sys -p no:cacheprovider "$@" || status=$?
+    "$python" -m pytest -q --capture=sys -p no:cacheprovider --assert=plain "$@" || status=$?
 
 # Python itself leaves memory behind at exit. A leak is ours if our code called the allocator.
 find reports -type f -exec awk -v RS= '

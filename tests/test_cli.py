@@ -276,6 +276,7 @@ def test_the_progress_bar_is_drawn_and_cleared(terminal, streams):
     assert re.search(r"\rmap +\[#+\] 100%  40 B of 40 B  [\d.]+ \w?B/s  0:00 left", shown)
     bars, _, rest = shown.rpartition("\r\x1b[K")
     assert "\n" not in bars
+    assert "write" not in bars  # the rows may reach the terminal, also through a pipe
     assert rest.startswith("word") if "stdout" in streams else not rest
 
 

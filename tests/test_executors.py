@@ -1,12 +1,16 @@
 """The library as a guest in other people's programs."""
 
+import io
 import os
 import signal
 import sys
 import textwrap
+from contextlib import redirect_stdout
 
 import pytest
 from faults import PATIENCE, SIZES, STALL, Site, finish, is_running, linux_only, started
+
+import wcount
 
 START = f"""
 import os, signal, sys, threading
@@ -75,6 +79,11 @@ def test_a_call_works_and_leaves_no_trace(site, host):
         assert process.communicate(timeout=PATIENCE) == (b"top level\n", b"")
     assert process.returncode == 0
     assert (site.output.read_bytes(), site.leftovers()) == (site.expected, [])
+
+
+def test_a_notebooks_standard_output_is_refused_clearly():
+    with redirect_stdout(io.StringIO()), pytest.raises(wcount.StorageError, match="name a file"):
+        wcount.count(__file__, output="-")
 
 
 @linux_only

@@ -4,21 +4,27 @@ WCOUNT_TEST_FUZZ_ROUNDS sets how many seeds each test takes, from WCOUNT_TEST_FU
 """
 
 import os
+import pickle
 import random
 import re
 from array import array
 from collections import Counter
 from contextlib import suppress
+from itertools import islice
+from types import SimpleNamespace
 
 import oracle
 import pytest
 from texts import prose, tricky_bytes
 
-from wcount._native import rows
+from wcount._native import contrast, rows, value_codec
 from wcount._native.blocks import LAYOUT_BLOBS, LAYOUT_COUNTS, LAYOUT_DOCS
 from wcount._native.counter import WordCounter
+from wcount._native.groups import Groups, PairWriter
 from wcount._native.index import Index
+from wcount._native.key_codec import decode_key, encode_key
 from wcount._native.listing import BlockBuilder, LineScanner
+from wcount._native.locator import Locator
 from wcount._native.merger import Merger, cut_block, first_record, sort_block
 from wcount._native.partitioner import SpillingTable
 from wcount._native.ranker import Ranker
@@ -161,6 +167,28 @@ def test_words_near_the_limit_do_not_depend_on_the_cuts(rng):
         assert counted(rng, rules, data, ngram, sizes=[1, 997, 32_767]) == Counter(tokenizer.words)
 
 
+@pytest.mark.parametrize("budget", [3 << 20, 40 << 20])
+@pytest.mark.parametrize("docs", [False, True])
+def test_tables_that_grow_past_a_huge_page_and_spill(budget, docs):
+    """Long keys fill the arena, then short ones the slots. The text makes few Python objects."""
+    long, short = (
+        b"".join(b"%s%d@ " % (stem, n) for n in range(300)) for stem in (b"x" * 400, b"")
+    )
+    sink = SimpleNamespace(words=0, end_spill=lambda first_doc, last_doc: None)
+
+    def write(partition, block):
+        sink.words += cut_block(block, LAYOUT_DOCS if docs else LAYOUT_COUNTS, len(block))[1]
+
+    sink.write = write
+    common = Rules(False, "keep"), "auto", sink, 3, budget, 1 << 15
+    counter = SequenceCounter(*common, 1, True) if docs else WordCounter(*common)
+    for number in range(540):
+        counter.feed((long if number < 40 else short).replace(b"@", b"-%d" % number))
+    counter.end_text()
+    counter.finish()
+    assert sink.words == 540 * 300
+
+
 def test_cuts_keep_their_margins(rng):
     text = random_text(rng)
     for _ in range(100):
@@ -261,3 +289,54 @@ def test_the_list_scanner_takes_only_plain_lines(rng):
         assert end == re.match(rb'([^\t\r\n"]+\t\d{1,18}\r?\n)*', text).end()
         expected = [(w, int(n)) for w, n in re.findall(rb"(.+)\t(\d+)", text[:end]) if int(n)]
         assert parsed(builder.take(), LAYOUT_COUNTS) == expected
+
+
+def test_the_locator_and_the_comparison_take_only_whole_records(rng):
+    for _ in range(20):
+        block = mutated(rng, random_block(rng, False))
+        records = parsed(block, LAYOUT_COUNTS)
+        if records is None:
+            with pytest.raises(ValueError, match="malformed"):
+                Locator([block], len(block), len(block), LAYOUT_COUNTS)
+            with pytest.raises(StorageError):
+                contrast.to_join(block, True)
+        elif records:
+            locator = Locator([block], len(records), len(block), LAYOUT_COUNTS)
+            for key, _ in records:
+                count, _ = locator.get(key, lambda start, end, block=block: block[start:end])
+                assert (key, count) in records
+            joined = contrast.to_join(block, rng.random() < 0.5)
+            assert parsed(joined, LAYOUT_DOCS) == records
+            ranks = array("Q", [rng.getrandbits(64) for _ in records])
+            ranked = parsed(contrast.to_rank(joined, ranks), LAYOUT_COUNTS)
+            assert [rank for _, rank in ranked] == list(ranks)
+
+
+def random_key(rng, depth=0):
+    if depth < 3 and rng.random() < 0.3:
+        return tuple(random_key(rng, depth + 1) for _ in range(rng.randrange(4)))
+    number = rng.choice([-1, 1]) * rng.getrandbits(rng.choice([1, 8, 60, 64, 200]))
+    return rng.choice([number, "é\0\ud800"[: rng.randrange(4)], b"\0\xff" * rng.randrange(20)])
+
+
+def test_a_jobs_pairs_come_back_and_damaged_ones_are_not_read_past(rng, monkeypatch):
+    def read(blocks):
+        return [(key, value) for key, values in Groups(blocks) for value in islice(values, 999)]
+
+    keys = sorted({random_key(rng) for _ in range(20)}, key=encode_key)
+    pairs = [(key, rng.choice([random_key(rng), 0.5, None])) for key in keys for _ in range(2)]
+    blocks = []
+    writer = PairWriter(blocks.append, pickle.dumps, rng.choice([20, 4096]))
+    for pair in pairs:
+        writer.add(*pair)
+    writer.flush()
+    assert read(blocks) == pairs
+    monkeypatch.setattr(value_codec, "loads", bytes)  # a damaged pickle could do anything
+    for _ in range(40):
+        block = mutated(rng, b"".join(blocks))
+        with suppress(ValueError):
+            read([block])
+            assert parsed(block, LAYOUT_BLOBS) is not None
+        with suppress(ValueError):
+            key = decode_key(mutated(rng, encode_key(rng.choice(keys))))
+            assert decode_key(encode_key(key)) == key

@@ -21,6 +21,7 @@ class Monitor:
         self.tasks: list[dict[str, Any]] = []
         self._verbose = settings.verbose
         self._bar = _Bar() if settings.progress and sys.stderr and sys.stderr.isatty() else None
+        self._prints_rows = settings.output == "-"
         self._epoch = time.time()
         self._started = self._phase_started = time.monotonic()
         self._phase = ""
@@ -37,6 +38,8 @@ class Monitor:
     def begin(self, phase: str, total: int | None = None) -> None:
         """End the present phase and start the next, which has `total` bytes to do."""
         self.end()
+        if self._bar and phase == "write" and self._prints_rows and not sys.stdout.seekable():
+            self.hide_bar()  # `head` or `less` is about to use the same terminal
         self._phase, self._total, self._done = phase, total, 0
         blank = {"seconds": 0.0, "spills": 0, "spilled_bytes": 0, "peak_memory": 0}
         self.phases.setdefault(phase, blank)

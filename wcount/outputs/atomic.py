@@ -103,6 +103,8 @@ def _standard_output() -> Iterator[BinaryIO]:
     failure = "cannot write to standard output"
     if sys.stdout is None:
         raise StorageError(f"{failure}: it is closed")
+    if not hasattr(sys.stdout, "buffer"):
+        raise StorageError(f"{failure}: it takes no bytes, as in a notebook; name a file")
     with _reported(failure):
         sys.stdout.flush()
     buffer = sys.stdout.buffer
