@@ -5,13 +5,31 @@
 
 #include "simd.h"
 
-enum { MARGIN = 128, LONGEST = 700, ROUNDS = 4000 };
+enum { MARGIN = 128, LONGEST = 700, ROUNDS = 4000, PLACES = 64 };
 
 static const char *const UNITS[] = {
     "a", "word", " ", "\n", "\t", "\v", "\f", "\r", "\b", "\x0e", "\x1f", "!",
     "\xc2\xa0", "\xd0\x89", "\xe0\xa0\x80", "\xed\x9f\xbf", "\xf0\x90\x80\x80", "\xf4\x8f\xbf\xbf",
 };
 static uint8_t buffer[MARGIN + LONGEST + MARGIN];
+
+static int loads_cells(const Scanner *scanner, const uint32_t *edges, size_t count) {
+    static Cell table[2 * PLACES], cells[LONGEST];
+    static uint32_t places[LONGEST];
+    const uint8_t *text = buffer + MARGIN;
+    int agrees = 1;
+    scanner->load_cells(text, edges, count, cells, places, table, PLACES - 1);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t length = edges[2 * i + 1] - edges[2 * i];
+        Cell expected;
+        memset(&expected, 255, CELL_SIZE);
+        memcpy(&expected, text + edges[2 * i], length <= CELL_SIZE ? length : 0);
+        agrees &= !memcmp(cells + i, &expected, CELL_SIZE) && same_cells(cells + i, &expected);
+        expected[rand() % CELL_SIZE] ^= 1 << rand() % 8;
+        agrees &= !same_cells(cells + i, &expected) && places[i] < PLACES;
+    }
+    return agrees;
+}
 
 static void check(const Scanner *scanner, const Scanner *portable, uint32_t start, uint32_t end) {
     static uint32_t expected[LONGEST + MARGIN], found[LONGEST + MARGIN];
@@ -26,6 +44,7 @@ static void check(const Scanner *scanner, const Scanner *portable, uint32_t star
         }
         agrees &= scanner->find_edges(text, start, end, in_piece, found) == count &&
                   !memcmp(found, expected, count * sizeof *found);
+        agrees &= loads_cells(scanner, expected, count / 2);
     }
     if (!agrees) {
         printf("%s is wrong about", scanner->name);
