@@ -1,7 +1,9 @@
 """Runs on real `dask scheduler` and `dask worker` processes, which work in another directory."""
 
+import gzip
 import json
 import os
+import pickle
 import signal
 import socket
 from contextlib import closing
@@ -16,12 +18,14 @@ from texts import prose
 
 import wcount
 from wcount import options
+from wcount.engine.cluster_worker import pack
 from wcount.engine.monitor import Monitor
-from wcount.errors import InputError, UsageError, WorkerError
+from wcount.engine.tasks import Task
+from wcount.errors import InputError, StorageError, UsageError, WorkerError
+from wcount.locations import located
 
 # ruff: noqa: F811
 
-dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 
 # Once a task has written its files, a worker looks in its directory for a fault to commit.
@@ -108,6 +112,14 @@ def test_the_result_is_that_of_a_local_run(tmp_path, there, more):
     local = wcount.count("in", output="local.json", **{**more, "workers": 1})
     assert figures(wcount.count("in", output="cluster.json", **more, **there)) == figures(local)
     assert (tmp_path / "cluster.json").read_bytes() == (tmp_path / "local.json").read_bytes()
+
+
+@pytest.mark.parametrize("data", [gzip.compress(TEXT, 0), TEXT.decode().encode("utf-16")], ids=len)
+def test_a_file_that_is_cut_by_its_name_but_has_no_ranges(tmp_path, there, data):
+    (tmp_path / "a.txt").write_bytes(data)
+    counts = wcount.count("a.txt", ngram=2, docs=True, **there)
+    assert sum(task["phase"] == "map" for task in counts.stats["tasks"]) > 1
+    assert list(counts._rows()) == oracle.rows([TEXT], ngram=2, docs=True)
 
 
 def test_the_command_on_a_bucket_and_a_pipe(cluster, s3, cli, tmp_path):
@@ -256,10 +268,13 @@ def test_task_memory_follows_the_workers_limit(client, there):
 
 
 @pytest.mark.skipif(not os.path.exists("/proc/self/cwd"), reason="needs /proc")
-def test_paths_that_only_the_client_sees(there):
+def test_paths_that_only_the_client_sees(cluster, there, tmp_path):
     private = "/proc/./self/cwd"
     with pytest.raises(WorkerError, match=r"cannot see .*/a\.txt: No such file"):
         wcount.count(f"{private}/a.txt", on_error="skip", **there)
+    (tmp_path / "faulty.py").write_text("a namesake")
+    with pytest.raises(WorkerError, match=f"{len(FAULTS)} bytes there, and 10 here"):
+        wcount.count(f"{private}/faulty.py", **there)
     with pytest.raises(WorkerError, match=r"cannot use .* --work-dir must be"):
         wcount.count("a.txt", **{**there, "work_dir": f"{private}/work"})
 
@@ -286,6 +301,20 @@ def test_a_file_that_a_worker_misses_is_no_mere_warning(there, tmp_path, monkeyp
 def test_refusals(there, more, message):
     with pytest.raises(UsageError, match=message):
         wcount.count("a.txt", **{**there, **more})
+
+
+def test_a_staged_task_holds_no_credentials_and_cannot_be_changed():
+    def task(path):
+        return Task(print, (located(path), bytes(100_000)), "", 0)
+
+    assert isinstance(pack(task("https://host/a?sig=hush"), "work"), bytes)
+    assert os.listdir("work") == []
+    staged = pack(task("https://host/a"), "work")
+    assert pickle.loads(staged.read()) == task("https://host/a")
+    with open(staged.path, "r+b") as file:
+        file.write(b"x")
+    with pytest.raises(StorageError, match="damaged"):
+        staged.read()
 
 
 def test_no_scheduler(cli):

@@ -9,7 +9,6 @@ import warnings
 from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
-from hashlib import sha256
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
@@ -17,13 +16,12 @@ from wcount import storage
 from wcount.engine import cluster_checks, cluster_worker
 from wcount.engine.budget import MB, Budget, Needs
 from wcount.engine.cluster_worker import TOPIC, Order, Staged
-from wcount.engine.tasks import Allowance, Lost, Outcome, Task, new_path
+from wcount.engine.tasks import Allowance, Lost, Outcome, Task
 from wcount.errors import UsageError, WorkerError, cause_of, require
 from wcount.inputs import Source
 from wcount.locations import located
 from wcount.settings import Settings
 
-LARGEST_MESSAGE = 64 << 10  # a larger task goes through the work directory
 _POLL_SECONDS = 0.2
 _ROLL_CALL_SECONDS = 2
 _REPORTS_A_SECOND = 500  # from all workers together
@@ -111,13 +109,10 @@ class Cluster:
         if not task.repeatable:
             raise UsageError("a cluster may run a task twice, and this job's must run only once")
         key = f"wcount-{os.urandom(16).hex()}"
-        work: bytes | Staged = pickle.dumps((task, allowance), pickle.HIGHEST_PROTOCOL)
-        staged = None
-        if isinstance(work, bytes) and len(work) > LARGEST_MESSAGE:
-            storage.write_file(staged := new_path(self._directory), work)
-            work = Staged(staged, len(work), sha256(work).digest())
+        work = cluster_worker.pack(task, self._directory)
+        staged = work.path if isinstance(work, Staged) else None
         interval = max(len(self._shares) / _REPORTS_A_SECOND, _POLL_SECONDS)
-        order = Order(self._run, key, self._versions, self._overhead, interval, work)
+        order = Order(self._run, key, self._versions, self._overhead, interval, allowance, work)
         try:
             # Only a worker unpacks the order, so the scheduler needs no wcount.
             future = self._client.submit(pickle.loads, order.packed(), key=key, pure=False)

@@ -73,7 +73,7 @@ def _staged(source: Source, directory: str) -> Source:
     is_whole = False
     try:
         with open_source(source) as opened:
-            file.write(b"")
+            file.write(b"")  # an empty input is a file too
             for block in opened.blocks(memoryview(bytearray(_STAGING_BLOCK)), lambda _: None):
                 file.write(block)
         is_whole = True
@@ -97,14 +97,16 @@ def _use_directory(directory: str, path: str, token: bytes) -> None:
 
 
 def _see_sources(sources: Sequence[Source]) -> None:
-    for source in sources:
-        address = address_of(source.path)
+    for path, expected, *_ in sources:
+        name = path if is_url(path) else address_of(path)
         try:
-            if is_url(address):
+            if is_url(path):
                 from wcount.remote import look_up
 
-                look_up(source.path)
+                size = look_up(path).size
             else:
-                os.stat(address)
+                size = os.stat(name).st_size
         except OSError as error:
-            raise InputError(source.path if is_url(address) else address, cause_of(error)) from None
+            raise InputError(name, cause_of(error)) from None
+        if 0 <= expected != size:
+            raise InputError(name, f"it has {size:,} bytes there, and {expected:,} here")

@@ -1,6 +1,8 @@
 """What runs on a Dask worker. A worker outlives the run, so nothing here ends its process."""
 
 import asyncio
+import copyreg
+import io
 import os
 import pickle
 import sys
@@ -19,10 +21,12 @@ from zlib import crc32
 from wcount import __version__, storage
 from wcount._native.segmenter import UNICODE_VERSION
 from wcount.engine.machine import usable_memory
-from wcount.engine.tasks import Outcome, perform
+from wcount.engine.tasks import Allowance, Outcome, Task, new_path, perform
 from wcount.errors import StorageError, WcountError, WorkerError, cause_of, require
+from wcount.locations import Alias, is_url
 
 TOPIC = "wcount"
+_LARGEST_MESSAGE = 64 << 10
 # Dask starts to evict other work's data at this share of a worker's limit, and pauses at 0.8.
 _USABLE_SHARE = 0.6
 _WORKER_ITSELF = 128 << 20
@@ -47,12 +51,33 @@ class Staged(NamedTuple):
         return data
 
 
+def pack(task: Task, directory: str) -> bytes | Staged:
+    """A large task goes through the work directory, unless that would store credentials."""
+    has_credentials = False
+
+    def reduce_alias(alias: Alias) -> Any:
+        nonlocal has_credentials
+        has_credentials |= is_url(str(alias))
+        return alias.__reduce__()
+
+    file = io.BytesIO()
+    pickler = pickle.Pickler(file, pickle.HIGHEST_PROTOCOL)
+    pickler.dispatch_table = {**copyreg.dispatch_table, Alias: reduce_alias}
+    pickler.dump(task)
+    data = file.getvalue()
+    if len(data) <= _LARGEST_MESSAGE or has_credentials:
+        return data
+    storage.write_file(path := new_path(directory), data)
+    return Staged(path, len(data), sha256(data).digest())
+
+
 class Order(NamedTuple):
     run: str
     key: str
     versions: dict[str, str]
     overhead: int  # the memory that a task uses beside its allowance
     interval: float  # seconds between reports of progress
+    allowance: Allowance
     work: bytes | Staged
 
     def packed(self) -> bytes:
@@ -155,11 +180,9 @@ def _perform(worker: Any, order: Order, progress: "_Progress") -> Outcome:
     # A worker may have joined after the checks, and may be smaller than the others.
     if error := mismatch(worker.address, versions(order.versions), order.versions):
         raise error
-    task, allowance = pickle.loads(
-        order.work if isinstance(order.work, bytes) else order.work.read()
-    )
+    task = pickle.loads(order.work if isinstance(order.work, bytes) else order.work.read())
     spared = max(_own_share(worker) - order.overhead, _SMALLEST_TASK)
-    allowance = allowance._replace(memory=min(allowance.memory, spared))
+    allowance = order.allowance._replace(memory=min(order.allowance.memory, spared))
     name = f"{worker.address} {threading.get_ident()}"
     outcome = perform(task, allowance, progress.advance, name)
     return outcome._replace(process=crc32(worker.address.encode()) << 32 | os.getpid())

@@ -7,6 +7,7 @@ from wcount.errors import UsageError
 from wcount.inputs import Chunk, Source, Split
 
 FILE_COST = 4096  # opening a file takes as long as counting this many bytes
+_URL_COST = 512 << 10  # and a request far longer
 _LARGEST_TASK = 1 << 30  # bounds the work that is lost with a worker
 _MOST_FILES = 8192  # in a task, so that its message stays small
 _ROUND_SHARE = 0.7
@@ -50,7 +51,7 @@ def plan(
     sources: Sequence[Source], workers: int, smallest: int, access: Callable[[Source], str]
 ) -> Plan:
     """Tasks shrink round by round: large ones spill few words twice, small ones end together."""
-    total = sum(source.size + FILE_COST for source in sources)
+    total = sum(source.size + _opening_cost(source) for source in sources)
     sizes = _task_sizes(total, workers, smallest)
     result = Plan([], [])
     pieces = Splits()
@@ -78,7 +79,7 @@ def plan(
             if not pieces:
                 order = place, start
             pieces.append(Split(source, start, end))
-            room -= end - start + FILE_COST
+            room -= end - start + _opening_cost(source)
             if room <= 0 or len(pieces) == _MOST_FILES:
                 close()
             if end == size:
@@ -86,6 +87,10 @@ def plan(
             start = end
     close()
     return result
+
+
+def _opening_cost(source: Source) -> int:
+    return _URL_COST if "://" in source.path else FILE_COST
 
 
 def _task_sizes(total: int, workers: int, smallest: int) -> Iterator[int]:

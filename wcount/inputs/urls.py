@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Callable, Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate
 from typing import Any
 
@@ -16,11 +17,21 @@ from wcount.locations import address_of, inside, is_web
 
 LARGEST_REQUEST = 8 << 20
 _SMALLEST_REQUEST = 64 << 10
+_LOOK_UPS_AT_ONCE = 10  # the connections that S3's library keeps
 _REPLACED = "the object was replaced during the run"
 
 
 def _stamp(entry: remote.Entry) -> int:
     return entry.version << 64  # clear of the bits in which the walk looks for inodes
+
+
+def _entry_of(url: str) -> remote.Entry | OSError:
+    """What cannot be read by ranges has no size, like a pipe."""
+    try:
+        entry = remote.look_up(url)
+        return entry._replace(size=-1) if entry.size > 0 and not remote.has_ranges(url) else entry
+    except OSError as error:
+        return error
 
 
 class UrlWalk:
@@ -35,6 +46,8 @@ class UrlWalk:
         self._named = set(paths)
         self._own = set(ignore)
         self._seen: set[str] = set()
+        with ThreadPoolExecutor(_LOOK_UPS_AT_ONCE) as pool:
+            self._entries = dict(zip(self._named, pool.map(_entry_of, self._named), strict=True))
 
     def look_up(self, url: str, given: bool) -> list[Source]:
         notes, selection = self._notes, self._selection
@@ -45,17 +58,16 @@ class UrlWalk:
         if selection.excludes(url.rstrip("/")):
             notes.pass_over("excluded")
             return []
-        try:
-            entry = remote.look_up(url)
-        except FileNotFoundError as error:
+        entry = self._entries[url]
+        if isinstance(entry, OSError):
             hint = "; name the directory, and give the pattern as --include" if "*" in url else ""
-            raise OSError(f"{error}{hint}") from None
+            raise OSError(f"{entry}{hint}")
         if entry.is_directory or (url.endswith("/") and not is_web(url)):
             return self._below(url)
         if not given and not selection.wants_file(url):
             notes.pass_over("excluded")
             return []
-        if entry.size < 0 or (entry.size and not remote.has_ranges(url)):
+        if entry.size < 0:
             return [Source(url, -1)]
         return [Source(url, entry.size, _stamp(entry))]
 
