@@ -218,7 +218,7 @@ class Cluster:
             reply = result.result()
         except self._distributed.KilledWorker as error:
             tries = error.allowed_failures + 1
-            raise WorkerError(f"{label}: its worker died in each of {tries} tries") from None
+            raise WorkerError(f"{label}: its worker died, in try {tries} of {tries}") from None
         except (ImportError, AttributeError, TypeError) as error:
             raise WorkerError(
                 f"{label}: a worker that joined late lacks this wcount: {cause_of(error)}"
