@@ -31,9 +31,7 @@ def _add_pair(total: int, pair: tuple[str, int]) -> int:
 def dask(path: str, workers: int) -> Counted:
     """foldby is the bag's combiner and reducer in one, and shuffles nothing."""
     import dask.bag
-    import dask.config
 
-    dask.config.set({"multiprocessing.context": "fork"})  # quicker than its default, spawn
     block = os.path.getsize(path) // (_BLOCKS_PER_WORKER * workers) + 1
     pairs = dask.bag.read_text(path, blocksize=block).map(partial(mapper, path)).flatten()
     counts = pairs.foldby(itemgetter(0), _add_pair, 0, add, 0)

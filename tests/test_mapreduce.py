@@ -375,6 +375,15 @@ def test_values_keep_their_local_class(numbered, workers):
     assert list(pairs) == [(0, Seen("0"))]
 
 
+def test_values_that_plain_pickle_refuses(numbered):
+    def mapper(path, line):
+        if line == "7":
+            yield 0, collections.defaultdict(lambda: line, kinds=(type(None), words))
+
+    ((_, [value]),) = map_reduce(numbered, mapper, listed, workers=2)
+    assert (value["absent"], value["kinds"]) == ("7", (type(None), words))
+
+
 def test_a_result_that_does_not_unpickle_names_its_key(shuffle):
     class Broken:
         def __reduce__(self):

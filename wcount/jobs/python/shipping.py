@@ -8,7 +8,7 @@ import pickle
 import sys
 import threading
 from collections.abc import Callable
-from types import CodeType, SimpleNamespace
+from types import CodeType, FunctionType, SimpleNamespace
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -123,16 +123,22 @@ def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
 
 
 class _ValuePickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Spares each value cloudpickle's searches, which take longer than the pickling."""
+
     def __init__(self, file: object, reduce_class: Callable[[type], Any]) -> None:
+        self.dispatch_table = dict(cloudpickle.Pickler.dispatch_table)
         super().__init__(file, pickle.HIGHEST_PROTOCOL)
         self._reduce_class = reduce_class
+        self._importable: dict[int, object] = {id(_class_of): _class_of}
 
     def reducer_override(self, thing: Any) -> Any:
-        if thing is _class_of:
+        if not isinstance(thing, (type, FunctionType)) or id(thing) in self._importable:
             return NotImplemented
-        if isinstance(thing, type) and (reduced := self._reduce_class(thing)):
-            return reduced
-        return super().reducer_override(thing)
+        reduced = isinstance(thing, type) and self._reduce_class(thing)
+        reduced = reduced or super().reducer_override(thing)
+        if reduced is NotImplemented:
+            self._importable[id(thing)] = thing
+        return reduced
 
 
 class _ValueDumper:
