@@ -7,18 +7,21 @@ cimport cython
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from libc.stdint cimport UINT32_MAX, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free, qsort
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcpy
 
+from .held_pairs cimport (
+    QUEUE_LENGTH, WAITING_KEY, Group, Slot, Waiting, aligned, are_equal, compare_owners, free_slot,
+    key_of, put_repeats, restore_key
+)
 from .key_codec cimport get_key, put_key
 from .keys cimport (
-    KEEP_FIRST, PADDING, SHORT_LIMIT, Key, compare_text, hash_long, hash_short, hash_text, load,
+    PADDING, SHORT_LIMIT, Key, hash_long, hash_short, hash_text, load,
     partition_seed, prefetch, random_seed, scaled, short_key, sort_prefix
 )
 from .memory cimport Region, release, reserve
 from .pairs cimport checked_pair, checked_pairs, put_piece, take_block
 from .radix cimport Keyed, radix_sort
-from .records cimport put_varint
-from .value_codec cimport KIND_BITS, LONGEST_HEADER, NATURAL, REPEATS, put_value
+from .value_codec cimport LONGEST_HEADER, put_value
 
 cdef enum:
     LARGEST_PAIR = 1 << 30
@@ -71,20 +74,41 @@ cdef class Collector:
         cdef int overflow
         cdef long long number = -1
         cdef uint32_t hash = hash_key(self)
-        cdef Group* group
+        cdef Waiting pair
         self.pairs += 1
-        self.value.size = 0
         if type(value) is int:
             number = PyLong_AsLongLongAndOverflow(value, &overflow)
-        if not 0 <= number < 256:
-            put_value(&self.value, value, self.dumps)
-            return self._store(hash, -1)
-        # Most jobs count, and yield the same small number again and again.
-        group = find_group(self, hash)
-        if group != NULL and group.number == number and group.repeats < UINT32_MAX:
-            group.repeats += 1
-            return 0
-        return self._store(hash, number)
+        cdef bint is_small = 0 <= number < 256
+        if self.key.size <= WAITING_KEY:
+            pair = Waiting(
+                load(self.key.data), load(self.key.data + 8), hash, self.key.size, number
+            )
+            if is_small:
+                prefetch(<Slot*>self.slots.data + (hash & self.mask))
+                self.queue[self.waiting] = pair
+                self.waiting += 1
+                return self._settle() if self.waiting == QUEUE_LENGTH else 0
+            if self.waiting:  # this key's earlier values may be among them
+                self._settle()
+                restore_key(&self.key, &pair)
+        if is_small:
+            return add_number(self, hash, number)
+        self.value.size = 0
+        put_value(&self.value, value, self.dumps)
+        return self._store(hash, -1)
+
+    cdef int _settle(self) except -1:
+        """Add the waiting pairs. Together, their cache misses overlap."""
+        cdef const Slot* slots = <Slot*>self.slots.data
+        cdef size_t i, count = self.waiting
+        self.waiting = 0
+        for i in range(count if slots != NULL else 0):
+            prefetch(self.arena.data + slots[self.queue[i].hash & self.mask].group)
+            prefetch(self.arena.data + slots[self.queue[i].hash & self.mask].group + 32)
+        for i in range(count):
+            restore_key(&self.key, &self.queue[i])
+            add_number(self, self.queue[i].hash, self.queue[i].number)
+        return 0
 
     cdef int _store(self, uint32_t hash, int number) except -1:
         """Add `self.value` to its group's stream, or start to repeat a number if one is given."""
@@ -103,7 +127,7 @@ cdef class Collector:
             reserve(&self.arena, max(needed, self.budget) + PADDING, self.budget >= HUGE_BUDGET)
             self.used = sizeof(Group)
         elif needed > self.budget:
-            self.flush()
+            self._spill()
             return self._store(hash, number)
         if group == NULL:
             if 2 * self.groups >= self.mask:
@@ -139,6 +163,10 @@ cdef class Collector:
 
     def flush(self):
         """Spill what is held."""
+        self._settle()
+        self._spill()
+
+    def _spill(self):
         if self.groups:
             try:
                 self._sort()
@@ -148,6 +176,7 @@ cdef class Collector:
 
     def clear(self):
         """Drop what is held."""
+        self.waiting = 0
         self._clear()
 
     cdef int _sort(self) except -1:
@@ -220,6 +249,16 @@ cdef class Collector:
         self.used = self.groups = self.mask = self.block.size = 0
 
 
+cdef inline int add_number(Collector collector, uint32_t hash, uint32_t number) except -1:
+    """Most jobs count, and yield the same small number again and again."""
+    cdef Group* group = find_group(collector, hash)
+    if group != NULL and group.number == number and group.repeats < UINT32_MAX:
+        group.repeats += 1
+        return 0
+    collector.value.size = 0
+    return collector._store(hash, number)
+
+
 cdef inline uint32_t hash_key(Collector collector) noexcept:
     cdef Key key
     if collector.key.size > SHORT_LIMIT:
@@ -239,36 +278,3 @@ cdef inline Group* find_group(Collector collector, uint32_t hash) noexcept:
                 return group
         at = (at + 1) & collector.mask
     return NULL
-
-
-cdef inline bint are_equal(const uint8_t* a, const uint8_t* b, size_t length) noexcept nogil:
-    """Both are padded."""
-    if length > 16:
-        return not memcmp(a, b, length)
-    cdef const uint8_t* mask = &KEEP_FIRST[32] - length
-    return not ((load(a) ^ load(b)) & load(mask) | (load(a + 8) ^ load(b + 8)) & load(mask + 8))
-
-
-cdef inline Slot* free_slot(Slot* slots, size_t mask, uint32_t hash) noexcept nogil:
-    cdef size_t at = hash & mask
-    while slots[at].group:
-        at = (at + 1) & mask
-    return slots + at
-
-
-cdef inline size_t put_repeats(uint8_t* out, const Group* group) noexcept nogil:
-    """Encode the values that are not yet in the group's stream, and return their size."""
-    cdef uint64_t header = <uint64_t>group.number << KIND_BITS | NATURAL
-    if group.repeats > 1:
-        header = (<uint64_t>group.repeats << 8 | group.number) << KIND_BITS | REPEATS
-    return put_varint(out, header) - out if group.repeats else 0
-
-
-cdef inline size_t aligned(size_t size) noexcept nogil:
-    return (size + 3) & ~<size_t>3
-
-
-cdef int compare_owners(const void* a, const void* b) noexcept nogil:
-    cdef const Group* left = <const Group*>(<const Keyed*>a).owner
-    cdef const Group* right = <const Group*>(<const Keyed*>b).owner
-    return compare_text(key_of(left), left.length, key_of(right), right.length)
