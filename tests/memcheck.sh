@@ -48,7 +48,7 @@ LD_PRELOAD="$(gcc -print-file-name=libasan.so) libstdc++.so.6" PYTHONMALLOC=mall
 
 # Python itself leaves memory behind at exit. A leak is ours if our code called the allocator.
 find reports -type f -exec awk -v RS= '
-    /ERROR: AddressSanitizer|runtime error:/ { broken[FILENAME] = 1 }
+    /ERROR: AddressSanitizer|runtime error:|Sanitizer has encountered a fatal/ { broken[FILENAME] = 1 }
     FILENAME in broken || /leak of .*#1 [^\n]*(wcount\/_native|heap_regions)/ { print; found = 1 }
     END { exit found }' {} + || status=1
 
