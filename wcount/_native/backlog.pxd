@@ -6,7 +6,9 @@
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from .keys cimport PADDING, Key, copy_padded, hash_padded, partition_seed, prefetch, scaled, unlikely
+from .keys cimport (
+    PADDING, Key, copy_padded, hash_padded, partition_seed, prefetch, scaled, unlikely
+)
 from .records cimport put_varint
 
 cdef enum:
