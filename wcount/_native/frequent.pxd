@@ -6,6 +6,7 @@
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from .backlog cimport Backlog, Presence, append_entry
+from .keys cimport prefetch
 from .scanner cimport Cell, same_cells
 
 cdef struct Holder:
@@ -43,6 +44,8 @@ cdef inline size_t count_in_detail(
     cdef Frequent own = frequent[0]
     cdef Presence* presence
     cdef size_t i, place, hit, missed = 0
+    for i in range(count if own.presences != NULL else 0):
+        prefetch(&own.presences[places[i]].first)
     for i in range(count):
         place = places[i]
         hit = same_cells(cells + i, &own.holders[place].cell)

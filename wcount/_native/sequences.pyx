@@ -4,15 +4,18 @@ cimport cython
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memmove
 
-from .keys cimport SHORT_LIMIT, Key, hash_short, random_seed, scaled, short_key
+from .keys cimport (
+    SHORT_LIMIT, Key, hash_short, likely, prefetch, random_seed, scaled, short_key, unlikely
+)
 from .memory cimport Region, release, reserve
 from .partitioner cimport SpillingTable
 from .rules cimport Rules
 from .table cimport Batch
-from .tokenizer cimport TOKEN_BATCH, TOKEN_ROOM, TOKEN_TEXT, Tokenizer, Tokens, close_token
+from .tokenizer cimport TOKEN_BATCH, TOKEN_ROOM, TOKEN_TEXT, Tokenizer, Tokens, mark_token
 
 cdef enum:
     MOST_WORDS = 8
+    BITE = 32  # pieces whose memos are prefetched together
     MEMO_TOKENS = 7
     MEMO_TEXT = 32
     MOST_MEMOS = 1 << 16
@@ -88,42 +91,80 @@ cdef class SequenceCounter(Tokenizer):
         self.label += 1
 
     cdef int take_pieces(self, const uint8_t* text, uint32_t* edges, size_t count) except -1 nogil:
-        cdef Tokens* tokens = &self.tokens
-        cdef bint verbatim = self.rules.verbatim
-        cdef const uint8_t* piece
-        cdef size_t i, length
-        for i in range(count):
-            piece, length = text + edges[2 * i], edges[2 * i + 1] - edges[2 * i]
-            if not has_room(tokens):
+        cdef size_t i = 0, bite
+        while i < count:
+            if not has_room(&self.tokens):
                 self.take_tokens()
-            if verbatim and length <= MEMO_TEXT:
-                memcpy(tokens.text + tokens.size, piece, MEMO_TEXT)
-                close_token(tokens, length, self.label)
-            elif length <= SHORT_LIMIT and has_room(tokens):
-                self._recall(piece, length)
+            bite = min(count - i, <size_t>BITE)
+            if not has_room(&self.tokens):  # the tokens that were kept are very long
+                self.interpret(text + edges[2 * i], edges[2 * i + 1] - edges[2 * i])
+                i += 1
+            elif self.rules.verbatim:
+                i += self._copy(text, edges + 2 * i, bite)
             else:
-                self.interpret(piece, length)
+                i += self._recall(text, edges + 2 * i, bite)
         return 0
 
-    cdef inline int _recall(self, const uint8_t* piece, size_t length) except -1 nogil:
+    cdef Py_ssize_t _copy(
+        self, const uint8_t* text, const uint32_t* edges, size_t count
+    ) except -1 nogil:
+        """Take pieces as they are, up to and with the first long one, and return how many."""
         cdef Tokens* tokens = &self.tokens
-        cdef Key key = short_key(piece, length)
-        cdef Memo* memo = <Memo*>self.memo_memory.data
-        cdef size_t i, first = tokens.count, start = tokens.size
-        memo += scaled(hash_short(&key, &self.seed), self.memo_count)
-        if memo.piece.a == key.a and memo.piece.b == key.b and memo.piece.c == key.c:
-            memcpy(tokens.text + start, memo.text, MEMO_TEXT)
-            for i in range(memo.count):
-                close_token(tokens, memo.lengths[i], self.label)
-            return 0
-        self.interpret(piece, length)
-        if tokens.count - first <= MEMO_TOKENS and tokens.size - start <= MEMO_TEXT:
-            memo.piece = key
-            memo.count = tokens.count - first
-            memcpy(memo.text, tokens.text + start, MEMO_TEXT)
-            for i in range(first, tokens.count):
-                memo.lengths[i - first] = tokens.edges[2 * i + 1] - tokens.edges[2 * i]
-        return 0
+        cdef uint8_t* out = tokens.text
+        cdef uint64_t label = self.label
+        cdef size_t i = 0, length = 0, size = tokens.size, first = tokens.count
+        while i < count:
+            length = edges[2 * i + 1] - edges[2 * i]
+            if unlikely(length > MEMO_TEXT):
+                break
+            memcpy(out + size, text + edges[2 * i], MEMO_TEXT)
+            out[size + length] = 32
+            size = mark_token(tokens, first + i, size, length, label)
+            i += 1
+        tokens.count, tokens.size = first + i, size
+        if i < count:
+            self.interpret(text + edges[2 * i], length)
+        return i + (i < count)
+
+    cdef Py_ssize_t _recall(
+        self, const uint8_t* text, const uint32_t* edges, size_t count
+    ) except -1 nogil:
+        """Take pieces for as long as there is room, and return how many."""
+        cdef Tokens* tokens = &self.tokens
+        cdef Key keys[BITE]
+        cdef Memo* memos[BITE]
+        cdef Memo* memo
+        cdef uint64_t label = self.label
+        cdef size_t i, j, length, size = tokens.size, number = tokens.count
+        for i in range(count):
+            length = edges[2 * i + 1] - edges[2 * i]
+            # No memo has the key of a longer piece.
+            keys[i] = short_key(text + edges[2 * i], min(length, <size_t>SHORT_LIMIT + 1))
+            keys[i].c |= -<uint64_t>(length > SHORT_LIMIT)
+            memos[i] = <Memo*>self.memo_memory.data
+            memos[i] += scaled(hash_short(keys + i, &self.seed), self.memo_count)
+            prefetch(memos[i])
+        for i in range(count):
+            memo = memos[i]
+            if likely(same_keys(&memo.piece, keys + i)):
+                memcpy(tokens.text + size, memo.text, MEMO_TEXT)
+                if likely(memo.count == 1):
+                    size = mark_token(tokens, number, size, memo.lengths[0], label)
+                    number += 1
+                    continue
+                for j in range(memo.count):
+                    size = mark_token(tokens, number, size, memo.lengths[j], label)
+                    number += 1
+                continue
+            tokens.count, tokens.size = number, size
+            self.interpret(text + edges[2 * i], edges[2 * i + 1] - edges[2 * i])
+            if edges[2 * i + 1] - edges[2 * i] <= SHORT_LIMIT:
+                remember(memo, keys + i, tokens, number, size)
+            if not has_room(tokens):
+                return i + 1
+            number, size = tokens.count, tokens.size
+        tokens.count, tokens.size = number, size
+        return count
 
     cdef int take_tokens(self) except -1 nogil:
         cdef Tokens* tokens = &self.tokens
@@ -156,8 +197,27 @@ cdef class SequenceCounter(Tokenizer):
 
 
 cdef inline bint has_room(const Tokens* tokens) noexcept nogil:
-    """Whether a short piece can be interpreted without its tokens being taken half way."""
-    return tokens.count + SHORT_LIMIT < TOKEN_BATCH and tokens.size + 1024 < TOKEN_TEXT
+    """Whether a bite of short pieces can be added without the tokens being taken half way."""
+    return (
+        tokens.count + BITE * MEMO_TOKENS + SHORT_LIMIT < TOKEN_BATCH
+        and tokens.size + BITE * (MEMO_TEXT + 1) + 1024 < TOKEN_TEXT
+    )
+
+
+cdef inline bint same_keys(const Key* a, const Key* b) noexcept nogil:
+    return not (a.a ^ b.a) | (a.b ^ b.b) | (a.c ^ b.c)
+
+
+cdef void remember(
+    Memo* memo, const Key* piece, const Tokens* tokens, size_t first, size_t start
+) noexcept nogil:
+    cdef size_t i
+    if tokens.count - first <= MEMO_TOKENS and tokens.size - start <= MEMO_TEXT:
+        memo.piece = piece[0]
+        memo.count = tokens.count - first
+        memcpy(memo.text, tokens.text + start, MEMO_TEXT)
+        for i in range(first, tokens.count):
+            memo.lengths[i - first] = tokens.edges[2 * i + 1] - tokens.edges[2 * i]
 
 
 cdef void keep_last(Tokens* tokens, size_t count) noexcept nogil:

@@ -44,15 +44,14 @@ cdef class Tokenizer:
     cdef int interpret(self, const uint8_t* piece, size_t length) except -1 nogil
 
 
-cdef inline void close_token(Tokens* tokens, size_t length, uint64_t label) noexcept nogil:
-    """Finish a token whose bytes already stand at the end of the text."""
-    cdef size_t count = tokens.count, start = tokens.size
-    tokens.edges[2 * count] = start
-    tokens.edges[2 * count + 1] = start + length
-    tokens.labels[count] = label
-    tokens.count = count + 1
-    tokens.size = start + length + 1
-    tokens.text[start + length] = 32
+cdef inline size_t mark_token(
+    Tokens* tokens, size_t number, size_t start, size_t length, uint64_t label
+) noexcept nogil:
+    """Note a token that stands in the text with its space, and return where the next starts."""
+    tokens.edges[2 * number] = start
+    tokens.edges[2 * number + 1] = start + length
+    tokens.labels[number] = label
+    return start + length + 1
 
 
 cdef inline bint is_due(const Tokens* tokens) noexcept nogil:

@@ -108,7 +108,11 @@ cdef inline int push(Tokenizer self, const uint8_t* segment, size_t length) exce
         size = 0
     elif self.rules.filters and not self.rules.admits(word, size):
         size = 0
-    close_token(&self.tokens, size, self.label)
+    word[size] = 32
+    self.tokens.size = mark_token(
+        &self.tokens, self.tokens.count, self.tokens.size, size, self.label
+    )
+    self.tokens.count += 1
     return 0
 
 
