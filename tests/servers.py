@@ -27,7 +27,8 @@ def logged(request, respond):
     if "denied" in path or ("broken" in path and is_part):
         request["wsgi.input"].read(int(request.get("CONTENT_LENGTH") or 0))
         respond("403 Forbidden", [])
-        return [b"<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>"]
+        body = b"<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>"
+        return [] if request["REQUEST_METHOD"] == "HEAD" else [body]
     return moto(request, respond)
 
 logging.disable()
