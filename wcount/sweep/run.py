@@ -9,6 +9,7 @@ from typing import Any
 from wcount.engine.workspace import Workspace
 from wcount.errors import UsageError, WcountError
 from wcount.inputs import Notes, find
+from wcount.locations import located
 from wcount.options import resolve
 from wcount.settings import flag
 from wcount.sweep.figures import Sweep, rows_of
@@ -54,7 +55,8 @@ def run_sweep(
                         f"the result of {trial.name} differs from the first, of "
                         f"{warm_up.trial.name}: either the input is changing or wcount has a fault"
                     )
-    return Sweep(paths, warm_up.runs[0].stats, rows_of(combinations, results))
+    shown = [str(located(path)) for path in paths]
+    return Sweep(shown, warm_up.runs[0].stats, rows_of(combinations, results))
 
 
 def _refuse_streams(paths: Iterable[str]) -> None:
