@@ -23,7 +23,8 @@ print("top level")
 
 def count(name="out/list.tsv", path="in.txt", **more):
     stats = wcount.count(path, workers=2, output=name, temp_dir="temp", **more).stats
-    assert len({{task["worker"] for task in stats["tasks"]}}) > 1
+    if more.get("executor") != "thread":  # one thread may be quick enough to take every task
+        assert len({{task["worker"] for task in stats["tasks"]}}) > 1
 
 def start_a_thread():
     threading.Thread(target=threading.Event().wait, daemon=True).start()
