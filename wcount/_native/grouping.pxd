@@ -116,7 +116,8 @@ cdef inline int insert(
             if likely(not differs & (is_new - 1)):
                 break
             place = place + 1 if place + 1 < groups.place_count else 0
-        slots[vacant] = Slot(key[0], 0)
+        slots[vacant].key = key[0]
+        slots[vacant].count = 0
         number |= vacant & -is_new
         places[place] = number
         slots[number].count += pending[i].count

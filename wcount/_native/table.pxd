@@ -29,7 +29,7 @@ cdef class Table:
     cdef Frequent frequent
     cdef Backlog backlog
     cdef Key seed
-    cdef size_t room, entry_cost, until_challenge
+    cdef size_t room, entry_cost, misses, until_challenge
     cdef uint32_t longest
     cdef bint with_docs
     cdef uint64_t first_doc, last_doc

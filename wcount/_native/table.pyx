@@ -16,6 +16,7 @@ cdef enum:
     AT_ONCE = 256  # words between the prefetch of a place and its use
     MOST_FREQUENT = 1 << 16
     CHALLENGE_EVERY = 16  # misses
+    CHALLENGE_AT_FIRST = 2  # while the places are mostly empty
     SCRATCH = 32
     LARGEST_BUDGET = 1 << 30
     OVERSHOOT = 48 << 20  # address space for the batch that fills the table
@@ -111,7 +112,7 @@ cdef int add_part(Table table, const Batch* batch) except -1 nogil:
     cdef uint32_t places[AT_ONCE]
     cdef uint32_t misses[AT_ONCE]
     cdef Frequent* frequent = &table.frequent
-    cdef size_t missed, i
+    cdef size_t missed, i, step
     cdef int passed_over
     table.scanner.load_cells(
         batch.text, batch.edges, batch.count, cells, places, frequent.holders, frequent.size - 1
@@ -128,9 +129,11 @@ cdef int add_part(Table table, const Batch* batch) except -1 nogil:
         )
     # Only now, so that a word's entries stand in the order of its documents.
     i = table.until_challenge
+    step = CHALLENGE_EVERY if table.misses > 2 * frequent.size else CHALLENGE_AT_FIRST
+    table.misses += missed
     while i < missed:
         challenge(frequent, &table.backlog, cells + misses[i], places[misses[i]])
-        i += CHALLENGE_EVERY
+        i += step
     table.until_challenge = i - missed
     return passed_over
 

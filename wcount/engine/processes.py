@@ -13,8 +13,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from wcount.engine.machine import can_fork
+from wcount.engine.pipes import receive, send
 from wcount.engine.tasks import Allowance, Lost, Outcome, Task
-from wcount.engine.worker import STOP_SIGNALS, flush_standard_streams, receive, send, serve
+from wcount.engine.worker import STOP_SIGNALS, flush_standard_streams, serve
 from wcount.errors import WorkerError, cause_of
 
 _PIPE_SIZE = 1 << 20

@@ -3,42 +3,17 @@
 import _thread
 import gc
 import os
-import pickle
 import signal
 import sys
 import time
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import NoReturn
 
+from wcount.engine.pipes import receive, send
 from wcount.engine.tasks import perform
 from wcount.errors import WcountError
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-_LENGTH_SIZE = 8
-
-
-def send(pipe: int, message: object) -> None:
-    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-    for part in (len(data).to_bytes(_LENGTH_SIZE), data):
-        rest = memoryview(part)
-        while rest:
-            rest = rest[os.write(pipe, rest) :]
-
-
-def receive(pipe: int) -> Any:
-    """The next message. Raises EOFError if the other side has gone, even half way through one."""
-    return pickle.loads(_read(pipe, int.from_bytes(_read(pipe, _LENGTH_SIZE))))
-
-
-def _read(pipe: int, size: int) -> bytearray:
-    data = bytearray(size)
-    rest = memoryview(data)
-    while rest:
-        count = os.readv(pipe, [rest])
-        if not count:
-            raise EOFError
-        rest = rest[count:]
-    return data
 
 
 def serve(tasks: int, replies: int, parent: int) -> NoReturn:

@@ -1,9 +1,10 @@
 """Find the places where text may be handed from one task to the next."""
 
 from collections.abc import Callable, Iterator
+from io import BytesIO
 
 from wcount.inputs.files import OpenSource
-from wcount.inputs.pieces import CUT_MARGIN, Block, Blocks, Chunk, Cutter, Source
+from wcount.inputs.pieces import CUT_MARGIN, Blocks, Chunk, Cutter, Source
 
 _FIRST_WINDOW = 256
 _LARGEST_WINDOW = 256 << 10
@@ -63,17 +64,15 @@ class StreamCutter:
         while True:
             offset = self._offset
             run = self._up_to_cut()
-            pieces: list[Block] = []
+            text = BytesIO()
             rest = None
             for piece in run:
-                pieces.append(piece)
+                text.write(piece)
                 if self._offset - offset > 4 * self._size and not self._at_cut:
                     rest = run
                     break
             last = self._ended
-            data = b"".join(pieces)
-            pieces.clear()
-            yield Chunk(source, name, data, offset == 0, last, format, offset, rest)
+            yield Chunk(source, name, text.getvalue(), offset == 0, last, format, offset, rest)
             for _ in run:  # whatever of `rest` was not wanted
                 pass
             if last:
