@@ -141,6 +141,7 @@ def _compared(
     needs = Needs(
         sum(need.parent for need in each) + writer_memory(shape) + NUMPY_MEMORY,
         max(need.worker for need in each) + NUMPY_MEMORY,
+        partitions=max(need.partitions for need in each),
     )
     is_tiny = all(side.is_tiny(settings) for side in sides)
     engine.allot(needs, is_tiny)  # a budget that is too small fails before any work

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from wcount._native.rules import LONGEST_WORD
-from wcount.engine.budget import Needs
+from wcount.engine.budget import Needs, partitions_for
 from wcount.engine.mapping import map_sources
 from wcount.engine.runs import Spill
 from wcount.errors import InputError, UsageError
@@ -33,7 +33,8 @@ class Side(NamedTuple):
 
     def needs(self, settings: Settings) -> Needs:
         if self.kind == "corpus":
-            return Needs(worker=extra_memory(self.files, settings))
+            partitions = partitions_for(sum(max(file.size, 0) for file in self.files))
+            return Needs(worker=extra_memory(self.files, settings), partitions=partitions)
         return needs_of([*self.files, *self.held], settings)
 
     def is_tiny(self, settings: Settings) -> bool:

@@ -1,9 +1,11 @@
 """The engine: one run's workspace, budget and workers, and the loop that keeps them busy."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
+from wcount import storage
 from wcount.engine.budget import Budget, Needs, share_out
 from wcount.engine.monitor import Monitor
 from wcount.engine.runs import Spill
@@ -100,6 +102,12 @@ class Engine:
             f"{budget.workers} workers with {format_size(budget.task_memory)} each, "
             f"{self.partitions} partitions, files in {self._workspace.path}"
         )
+
+    def discard(self, paths: Iterable[str]) -> None:
+        """Make room for the next phase. Only the run's own local files are removed."""
+        for path in paths:
+            if not is_url(path) and os.path.dirname(path) == self._workspace.path:
+                storage.remove(path)
 
     def gathered(self, spills: Sequence[Spill], merge: "Merge") -> Sequence[Spill]:
         """Spills that hold the same in the same order: fewer, if they must cross a network."""

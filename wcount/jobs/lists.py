@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 from wcount._native.partitioner import SpillingTable
-from wcount.engine.budget import Needs
+from wcount.engine.budget import Needs, partitions_for
 from wcount.engine.core import Engine
 from wcount.engine.runs import Spill, SpillWriter
 from wcount.engine.tasks import Context, Task
@@ -53,7 +53,8 @@ def needs_of(lists: Sequence[Source | SavedList], settings: Settings) -> Needs:
     files = [source for source in lists if isinstance(source, Source)]
     reading = _READER_MEMORY + extra_memory(files, settings._replace(input_format=None))
     streams = sum(source.size < 0 for source in files)
-    return Needs(_SUMMARY_COST * len(lists) + _READER_MEMORY * streams, reading)
+    partitions = partitions_for(None if streams else sum(source.size for source in files))
+    return Needs(_SUMMARY_COST * len(lists) + _READER_MEMORY * streams, reading, False, partitions)
 
 
 def is_tiny(lists: Sequence[Source | SavedList], settings: Settings) -> bool:

@@ -21,6 +21,7 @@ Position = tuple[int, bytes]  # a place in the order of rows: (-count or 0, the 
 _POSITION_LENGTH = 200
 _LANDMARKS = 8192  # in all partitions together
 _TOP_MEMORY = 1 << 20
+_RANKED_GROWTH = 8  # at most, of runs in the ranker; a small one is spared a huge page
 
 
 class Rows(NamedTuple):
@@ -72,6 +73,7 @@ def reduce_spills(engine: Engine, spills: Sequence[Spill]) -> list[Partition]:
 
     # Hash partitions are much of a size, and their lists of runs are too long to make all at once.
     done = dict(engine.as_completed((number, task(number)) for number in range(partitions)))
+    engine.discard({spill.path for spill in spills})
     return [done[number] for number in range(partitions)]
 
 
@@ -122,7 +124,7 @@ def _reduce(
             by_spill = [[merged(narrowed(g), file)] if len(g) > 1 else g for g in by_spill]
     inputs = narrowed([*chain.from_iterable(by_spill)])
     summer = summed(inputs, settings.min_count, settings.min_docs)
-    runs = _ranked(context, settings, summer) if is_ranked(settings) else iter([summer])
+    runs = _ranked(context, settings, summer, size) if is_ranked(settings) else iter([summer])
     with context.new_file() as file:
         layout, by_count = layout_of(settings), is_ranked(settings)
         rows = [write_rows(file, blocks, layout, by_count, partitions) for blocks in runs]
@@ -137,9 +139,11 @@ def _reported(context: Context, run: Run) -> Iterator[bytes]:
         yield block
 
 
-def _ranked(context: Context, settings: Settings, blocks: Summer) -> Iterator[Iterable[bytes]]:
+def _ranked(
+    context: Context, settings: Settings, blocks: Summer, size: int
+) -> Iterator[Iterable[bytes]]:
     """As many ranked runs as the memory demands. Each must be used up before the next."""
-    memory = min(context.memory // 2, context.tuning.largest_table)
+    memory = min(context.memory // 2, context.tuning.largest_table, _RANKED_GROWTH * size)
     top = sys.maxsize if settings.top is None else settings.top
     # With --top, a first small run sets a floor that keeps most of the later words out.
     memory = min(memory, _TOP_MEMORY + 256 * top)
