@@ -108,11 +108,12 @@ def test_long_windows_are_read_and_budgeted(tmp_path):
 
 def test_plain_or_empty_files_with_a_packed_name_are_read_with_a_warning(tmp_path):
     write(tmp_path / "a.gz", "go")
-    write(tmp_path / "b.jsonl.zst", "")
-    write(tmp_path / "c.zip", "")
+    empty = ("b.jsonl.zst", "c.zip", "d.tar", "e.parquet")
+    for name in empty:
+        write(tmp_path / name, "")
     result = run(tmp_path)
-    assert (result.words, result.notes.files) == ({"go": 1}, 3)
-    assert all(name in result.notes.warnings()[0] for name in ("a.gz", "b.jsonl.zst", "c.zip"))
+    assert (result.words, result.notes.files) == ({"go": 1}, 5)
+    assert all(name in result.notes.warnings()[0] for name in ("a.gz", *empty))
 
 
 MEMBERS = {

@@ -72,8 +72,30 @@ def test_the_name_or_the_option_gives_the_format(tmp_path, monkeypatch):
         Run("-"),
         run(write(tmp_path / "a.json", TWO)),
         run(tmp_path / "a.txt", field="id"),
+        run(write(tmp_path / "a.jsonl.1", TWO)),
+        run(write(tmp_path / "part-0.gz", gzip.compress(TWO.encode()))),
     ):
         assert "--input-format jsonl" in result.notes.warnings()[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "field", "warns"),
+    [
+        ("a.csv", 'id,"text"\r\n1,a\r\n', "text", True),
+        ("a.TSV", "text\tid\na\t1\n", "text", True),
+        ("a.json", '[\n  {\n    "text": "a"\n  }\n]', "text", True),
+        ("a.json", '{\n  "body": "a"\n}', "body", True),
+        ("a.txt", "a b", "body", True),
+        ("a.csv", "id,context\n1,text\n", "text", False),
+        ("a.json", '[{"type": "text"}]', "text", False),
+        ("_SUCCESS", "", "body", False),
+    ],
+)
+def test_a_field_that_cannot_be_taken_is_pointed_out(tmp_path, name, text, field, warns):
+    path = write(tmp_path / name, text)
+    warnings = run(path, field=field).notes.warnings()
+    assert [name in line and "--field" in line for line in warnings] == [True] * warns
+    assert run(path, field=field, input_format="text").notes.warnings() == []
 
 
 @pytest.mark.parametrize(
@@ -181,13 +203,29 @@ def test_parquet_column_types(parquet):
             "raw": [b"a\xff", None],
             "invalid": pyarrow.array([b"a\xff", None]).view("string"),
             "label": pyarrow.array(["a", None]).dictionary_encode(),
+            "score": [1.5, float("nan")],
+            "tags": pyarrow.array([[("k", "v")], None], pyarrow.map_("string", "string")),
         }
     )
     expected = {"meta.body": "a", "meta.n": "1", "turns.said": "a\nb", "lines": "a\nb"}
-    expected |= {"a.b": "a", "raw": "a\ufffd", "invalid": "a\ufffd", "label": "a"}
+    expected |= {"a.b": "a", "raw": "a\ufffd", "invalid": "a\ufffd", "label": "a", "score": "1.5"}
     for field, record in expected.items():
         assert Run(path, field=field).records == [record]
-    assert "row 1" in refused(path, field="meta", routes=ROUTES[:1]).reason
+    for field in ("meta", "tags"):
+        assert "row 1" in refused(path, field=field, routes=ROUTES[:1]).reason
+
+
+def test_the_summaries_of_a_parquet_data_set_are_passed_over(parquet, tmp_path):
+    import pyarrow.parquet
+
+    footers = []
+    schema = pyarrow.parquet.read_schema(parquet({"text": ["a", "b"]}, metadata_collector=footers))
+    footers[0].set_file_path("a.parquet")
+    pyarrow.parquet.write_metadata(schema, tmp_path / "_metadata", footers)
+    pyarrow.parquet.write_metadata(schema, tmp_path / "_common_metadata")
+    result = Run(tmp_path)
+    assert (result.records, result.notes.passed_over) == (["a", "b"], {"binary": 2})
+    assert "name its directory" in refused(tmp_path / "_metadata").reason
 
 
 def test_parquet_batches_are_bounded_when_a_long_text_repeats(parquet):

@@ -32,7 +32,7 @@ class Fields:
         values = list(_values_at(record, self.field.split(".")))
         if not values and self.field in record:
             values = list(_values_at(record, [self.field]))
-        texts = [self._as_text(value) for value in values if value is not None]
+        texts = [self._as_text(value) for value in values if not _is_null(value)]
         self.notes.records += 1
         if texts:
             return "\n".join(texts)
@@ -48,6 +48,8 @@ class Fields:
         if isinstance(value, dict):
             inner = ", ".join(f"{self.field}.{key}" for key in list(value)[:10]) or "it is empty"
             raise BadRecord(f'the field "{self.field}" is an object, not text ({inner})')
+        if isinstance(value, tuple):  # an entry of a Parquet map
+            raise BadRecord(f'the field "{self.field}" is a map, not text')
         if isinstance(value, bytes):
             return self.decode(value)
         return str(value).lower() if isinstance(value, bool) else str(value)
@@ -70,6 +72,10 @@ class Fields:
     def finish(self) -> None:
         if (unlisted := self._bad_records - BAD_RECORDS_LISTED) > 0:
             self.notes.skipped.append((self.name, f"{unlisted:,} more bad records"))
+
+
+def _is_null(value: object) -> bool:
+    return value is None or value != value  # only NaN differs from itself
 
 
 def _values_at(value: object, keys: list[str]) -> Iterator[object]:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from wcount.inputs.decoding import MARKS, TextStart, codec_name
-from wcount.inputs.names import COMPRESSIONS, TAR, format_of, suffix_of, unpacked_name
+from wcount.inputs.names import COMPRESSIONS, TABLES, TAR, format_of, suffix_of, unpacked_name
 from wcount.settings import Settings
 
 _ZIP = (b"PK\3\4", b"PK\5\6")
@@ -19,7 +19,9 @@ _SIGNATURES = {
 }
 COMPRESSED = ("gzip", "bzip2", "xz", "zstd")
 # A file that starts with none of these, has no NUL and no telling name, is plain text.
-TELLING_STARTS = (*sum(_SIGNATURES.values(), ()), *MARKS, _PARQUET, b"%PDF-")
+TELLING_STARTS = (*sum(_SIGNATURES.values(), ()), *MARKS, _PARQUET, b"%PDF-", b'{"')
+# Beside the parts of a data set, these repeat the parts' footers and hold no rows.
+_PARQUET_SUMMARIES = ("_metadata", "_common_metadata")
 
 
 class Kind(NamedTuple):
@@ -50,6 +52,8 @@ def identify(name: str, head: bytes, settings: Settings, outer: str = "") -> Kin
                 return Kind(form)
     if head and unpacked_name(name).endswith(TAR) and (b"\0" in head or not promised):
         return Kind("damaged", reason=f"not {promised} data") if promised else Kind("tar")
+    if head.startswith(_PARQUET) and name.rpartition("/")[2] in _PARQUET_SUMMARIES:
+        return Kind("binary", reason="the summary of a Parquet data set; name its directory")
     format = format_of(name, settings)
     if head and (format == "parquet" or (head.startswith(_PARQUET) and not settings.input_format)):
         return Kind("parquet")
@@ -63,9 +67,10 @@ def identify(name: str, head: bytes, settings: Settings, outer: str = "") -> Kin
         # Records are never passed over: their name says that they are meant to be counted.
         form = "damaged" if format == "jsonl" and not settings.input_format else "binary"
         return Kind(form, reason="a binary file, not text; if it is text, give its --encoding")
-    concern = "misnamed" if promised else None
-    if format == "text" and _looks_like_records(name, start.text, settings):
-        concern = "json"
+    is_emptied = not head and (format == "parquet" or unpacked_name(name).endswith(TAR))
+    concern = "misnamed" if promised or (is_emptied and not settings.input_format) else None
+    if format == "text" and not settings.input_format:
+        concern = _sign_of_records(name, start.text, settings) or concern
     return Kind("jsonl" if format == "jsonl" else "text", start, concern=concern)
 
 
@@ -78,11 +83,18 @@ def _zip_of_another_name(name: str, head: bytes) -> Kind:
     return Kind("zip")
 
 
-def _looks_like_records(name: str, text: str, settings: Settings) -> bool:
-    """For a hint only: the user may well have meant JSON Lines, and the text begins like them."""
-    may_be_meant = name == "-" or suffix_of(name) == ".json" or asks_for_field(settings)
-    key = f'"{settings.field.partition(".")[0]}"'
-    return may_be_meant and not settings.input_format and text.startswith('{"') and key in text
+def _sign_of_records(name: str, text: str, settings: Settings) -> str | None:
+    """For a warning only: the user may well have meant one field of this text."""
+    key = settings.field.partition(".")[0]
+    has_key = re.search(rf'"{re.escape(key)}"\s*:', text) is not None
+    if has_key and text.startswith('{"'):
+        return "json"
+    suffix = suffix_of(unpacked_name(name))
+    if suffix in TABLES:
+        has_field = key in re.split(r'[",;\t\r]', text.partition("\n")[0])
+    else:
+        has_field = has_key and suffix == ".json" and re.match(r"\s*\[\s*\{", text) is not None
+    return "field" if has_field or (text and asks_for_field(settings)) else None
 
 
 def asks_for_field(settings: Settings) -> bool:

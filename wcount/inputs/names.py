@@ -16,7 +16,8 @@ TAR = (".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".tzst")
 _ARCHIVES = (*TAR, ".zip")
 _JSON_LINES = (".jsonl", ".ndjson", ".jsonlines", ".ldjson")
 _PARQUET = (".parquet", ".parq")
-TELLING_SUFFIXES = frozenset((*_COMPRESSED, *_ARCHIVES, *_JSON_LINES, *_PARQUET, ".json"))
+TABLES = (".csv", ".tsv")
+TELLING_SUFFIXES = frozenset((*_COMPRESSED, *_ARCHIVES, *_JSON_LINES, *_PARQUET, *TABLES, ".json"))
 
 
 def suffix_of(name: str) -> str:

@@ -11,8 +11,9 @@ NAMES_SHOWN = 5
 
 _CONCERNS = {
     "encoding": "invalid text or NUL bytes in {}; give --encoding if the text is not UTF-8",
-    "misnamed": "the name says compressed or archived, but the content is plain or empty: {}",
+    "misnamed": "the name says packed data, but the content is plain or empty: {}",
     "json": "read as plain text, keys and all: {}; for JSON Lines give --input-format jsonl",
+    "field": "read as plain text, every field of it: {}; --field needs JSON Lines or Parquet",
     "output": "not counted, because this run writes to it: {}",
 }
 _PASSED_OVER = {
