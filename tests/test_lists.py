@@ -158,6 +158,15 @@ def test_spaces_around_a_word_are_pointed_out(read):
     assert "a space" in read.list.warnings[0]
 
 
+@pytest.mark.parametrize("rows", [1, 50_000])
+def test_a_tsv_that_ends_within_a_row_is_pointed_out(read, rows):
+    assert read("a\t1\n" * rows + "b\t12")[-1] == ("b", 12)
+    assert read.list.warnings == ["the last row has no line end, so the list may be cut off"]
+    for whole in ("a\t1\n" * rows, "a\t1\r\n" * rows + "b\t12"):
+        read(whole)
+        assert read.list.warnings == []
+
+
 def test_a_row_of_sums_is_pointed_out(read):
     read("word;count\na;3\nb;2\nTotal;5\n;\n")
     assert "looks like a sum" in warnings_about([Summary.of(read.list)])[0]
@@ -192,6 +201,9 @@ def test_another_encoding_must_be_named(read):
         ("a\t1990\t5\t3\nb\t1991\t4\t4\n", "line 1: the columns are unknown"),
         ("\t5\t3\n\t4\t4\n", "line 1: the word is empty"),
         ("a 5 3\nb 4 4\n", "line 1: two numbers follow each word"),
+        ("1 the 3\n2 of 2\n", "line 1: the rows are numbered"),
+        ('"word" "n"\n"1" "the" 3\n"2" "of" 2\n', "line 2: the rows are numbered"),
+        ("  word  count\n7  the      3\n0   of      2\n", "line 2: the rows are numbered"),
         ("   12 the\n    3 of\n", "line 1: '   12 the' is not a word and a count"),
         (f"a\t{2**63}\nb\t{2**63}\n", "line 2: the counts add up to 2^64"),
         (f"a\t{10**18 - 1}\n" * 20, "line 19: the counts add up to 2^64"),

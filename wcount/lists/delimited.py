@@ -45,6 +45,10 @@ class DelimitedList(LineList):
             yield
         if builder.has_padded_words:
             self.warnings.append("some words begin or end with a space, which is kept")
+        # Spreadsheets may leave the last line open. wcount does not, and 12 may have been 1234.
+        is_like_our_tsv = self.dialect.delimiter == "\t" and not self.dialect.skipped_lines
+        if self._last_line_is_open and is_like_our_tsv and b"\r" not in self._first[1]:
+            self.warnings.append("the last row has no line end, so the list may be cut off")
         self._note_a_sum(last_line.decode().rstrip("\r"))
 
     def _scanner(self) -> LineScanner | None:

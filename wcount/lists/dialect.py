@@ -14,6 +14,7 @@ _COUNT_NAMES = ("count", "counts", "frequency", "freq", "occurrences", "n")
 _DOCS_NAMES = ("docs", "documents")
 _TSV_ROW = re.compile(r"[^\t]+\t[0-9]+(\t[0-9.]+)*")
 _WRITTEN_RATE = re.compile(r"[0-9]+\.[0-9]{6}")
+_ROW_NUMBER = re.compile(r'"?([0-9]{1,20})[".]? ')
 _GLOVE_ROW = re.compile(r"[^\t ]+ [0-9]+")
 
 
@@ -42,6 +43,9 @@ def detect(path: str, head: str) -> Dialect:
     dialect = _with_header(path, lines) or _without_header(path, lines)
     rows = _rows(lines[dialect.skipped_lines :], dialect.delimiter, dialect.count_column)
     dialect = dialect._replace(thousands=_thousands(rows, dialect))
+    if dialect.delimiter == " " and _are_numbered([row[0] for row in rows]):
+        reason = "the rows are numbered; remove the numbers, or save the list as CSV with a header"
+        raise InputError(path, f"line {dialect.skipped_lines + 1}: {reason}")
     if dialect.delimiter == "\t":
         return _with_tab_quotes(dialect, rows, dialect.skipped_lines > 0 or "\r" in head)
     return dialect
@@ -151,6 +155,12 @@ def _past_title(dialect: Dialect, lines: list[str]) -> Dialect:
         elif filled > 1 and dialect.delimiter != " ":
             break
     return dialect
+
+
+def _are_numbered(words: list[str]) -> bool:
+    """Ranks, or the row names of R or pandas, would pass for the first word of an n-gram."""
+    numbers = [match[1] for match in map(_ROW_NUMBER.match, words) if match]
+    return 1 < len(words) == len(set(numbers))
 
 
 def _ends_in_number(word: str) -> bool:

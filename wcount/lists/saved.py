@@ -78,13 +78,22 @@ class LineList(SavedList):
 
     def __init__(self, path: str, chunks: Iterator[bytes]) -> None:
         super().__init__(path)
-        pieces = whole_lines(path, chunks)
+        self._last_line_is_open = False
+        pieces = whole_lines(path, self._watched(chunks))
         self._first = next(pieces, (1, b"\n"))
         self._pieces: Iterator[tuple[int, bytes]] = chain([self._first], pieces)
 
     def skip_to(self, chunks: Iterator[bytes]) -> None:
         """Take the rows from these later lines. The line numbers in errors are then not true."""
-        self._pieces = whole_lines(self.path, chunks, 2)
+        self._last_line_is_open = False
+        self._pieces = whole_lines(self.path, self._watched(chunks), 2)
+
+    def _watched(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        last = b"\n"
+        for chunk in chunks:
+            last = chunk[-1:] or last
+            yield chunk
+        self._last_line_is_open = last != b"\n"
 
 
 def whole_lines(path: str, chunks: Iterator[bytes], line: int = 1) -> Iterator[tuple[int, bytes]]:
