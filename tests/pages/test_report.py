@@ -200,3 +200,9 @@ def test_a_failure_leaves_the_old_file(cli, tmp_path, output, status):
     assert done.returncode == status and done.stderr.count(b"\n") == 1
     assert (b"bad.tsv" if status == 1 else output.encode()) in done.stderr
     assert (tmp_path / output).read_text() == "a\t2\nb\tmany\n"
+
+
+def test_the_page_never_replaces_its_list(cli, tmp_path):
+    (tmp_path / "vocab").write_text("a\t2\n")
+    assert cli("report", "vocab", "-o", "./vocab").returncode == 2
+    assert (tmp_path / "vocab").read_text() == "a\t2\n"

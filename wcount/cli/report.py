@@ -28,10 +28,11 @@ def command(lists: tuple[str, ...], **options: Any) -> None:
     """
     settings = settings_of({**options, "format": "html"})
     output = settings.output or "-"
+    is_a_list = os.path.realpath(output) in map(os.path.realpath, lists)
     if output == "-":
         if sys.stdout is not None and sys.stdout.isatty():
             raise click.UsageError("name the page to write, as in -o report.html")
-    elif output in lists or os.path.splitext(output.lower())[1] not in ("", ".html", ".htm"):
+    elif is_a_list or os.path.splitext(output.lower())[1] not in ("", ".html", ".htm"):
         raise click.UsageError(f"{output}: give the page a name of its own that ends in .html")
     from wcount.merging import merge_to_output
 
