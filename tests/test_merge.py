@@ -13,7 +13,6 @@ from texts import prose
 
 import wcount
 from wcount import InputError, UsageError
-from wcount.lists import read_metadata
 from wcount.lists.opening import UNDIVIDED_START
 from wcount.outputs import TEXT_FORMATS
 
@@ -30,6 +29,11 @@ def put(name, data):
     with open(name, "wb") as file:
         file.write(data.encode() if isinstance(data, str) else data)
     return name
+
+
+def read_metadata(name):
+    with open(name, encoding="utf-8") as file:
+        return json.load(file)
 
 
 def summed(*lists):
@@ -161,6 +165,20 @@ def test_a_list_that_was_edited_warns(tmp_path):
     wcount.count_texts("a a a b", output="list.json")
     text = (tmp_path / "list.json").read_text()
     assert "was changed" in warnings_of(put("list.json", text.replace('"count":3', '"count":4')))
+
+
+def test_skipped_input_is_remembered_through_sums_and_comparisons():
+    texts = [put("good", "a b"), put("bad.gz", gzip.compress(b"a")[:-1])]
+    counts = wcount.count(texts, on_error="skip", output="day.json")
+    wcount.count("good", on_error="skip", output="whole.json")
+    assert warnings_of("whole.json", output="sum.json") == ""
+    assert read_metadata("sum.json")["partial"] is False
+    assert "day.json: counted with --on-error skip" in warnings_of("day.json", output="sum.json")
+    assert "--on-error skip" in warnings_of("sum.json")
+    assert "--on-error skip" in warnings_of(counts)
+    (warning,) = wcount.compare("sum.json", "whole.json", output="keys.json").stats["warnings"]
+    assert "sum.json: counted with --on-error skip" in warning
+    assert read_metadata("keys.json")["partial"] is True
 
 
 def test_the_sum_claims_only_the_rules_that_all_lists_state():

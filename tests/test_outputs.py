@@ -92,6 +92,7 @@ def test_metadata_holds_settings_and_totals_but_nothing_of_the_run():
         "distinct": 5,
         "row_count": 2,
         "complete": False,
+        "partial": False,
     }
 
 

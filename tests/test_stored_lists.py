@@ -18,6 +18,7 @@ FORMATS = ["tsv", "csv", "json", "jsonl", "parquet"]
 NAMES = [
     *(f"{kind}.{format}" for kind in ("plain", "full") for format in FORMATS),
     *("docs.tsv.gz", "docs.csv.zst", "docs.json.gz", "docs.jsonl.zst", "cut.json", "cut.parquet"),
+    "partial.json",
 ]
 
 
@@ -33,7 +34,7 @@ def test_a_list_of_the_first_release_opens(name):
         assert [counts.docs(word) for word in counts] == [row[2] for row in rows]
     stats = counts.stats
     assert (stats["words"], stats["complete"]) == (8, kind != "cut")
-    assert len(stats["warnings"]) == (kind == "cut")
+    assert len(stats["warnings"]) == (kind in ("cut", "partial"))
     stated = "whitespace" if format in ("json", "parquet") else None
     assert stats["settings"].get("tokenizer") == stated
 

@@ -11,7 +11,7 @@ from wcount.jobs.contrast import MOST_WORDS, NUMPY_MEMORY, contrast
 from wcount.jobs.final_merge import final_rows
 from wcount.jobs.reduce import Partition, Rows, reduce_spills
 from wcount.lists.summary import Summary, conflicts, warnings_about
-from wcount.merging import Lists, state_rules
+from wcount.merging import Lists, state_origins
 from wcount.options import StrPath, resolve
 from wcount.outputs import Shape, choose_format, open_output, write_list
 from wcount.outputs.formats import COMPARISON_COLUMNS
@@ -164,7 +164,7 @@ def _compared(
     given = [flag(name) for name in WORD_RULES if getattr(settings, name) != _default(name)]
     if given and all(side.kind != "corpus" for side in sides):
         session.warnings.append(f"saved lists are taken as they are, despite {', '.join(given)}")
-    state_rules(session, summaries)
+    state_origins(session, summaries)
     kept = sum(partition.kept for partition in partitions)
     session.stats.update(
         a=about_a,

@@ -83,12 +83,13 @@ def sort_out(given: Lists, label: str = "") -> tuple[list[str], list[HeldList]]:
     return path_list([item for item in items if not isinstance(item, Counts)]), held
 
 
-def state_rules(session: Session, lists: Sequence[Summary]) -> None:
-    """The result claims only the word rules that every list states alike."""
+def state_origins(session: Session, lists: Sequence[Summary]) -> None:
+    """The result claims only the word rules that every list states alike, and owns any gap."""
     own = session.update_stats()["settings"]
     kept = {name: value for name, value in own.items() if name not in RULES}
     session.stated["settings"] = kept | agreed([summary.rules for summary in lists])
     session.stated["unicode"] = agreed([summary.metadata.get("unicode", {}) for summary in lists])
+    session.stated["partial"] = any(summary.metadata.get("partial") for summary in lists)
 
 
 def _merged(session: Session, given: Lists, shape: Shape) -> tuple[list[Rows], Shape]:
@@ -114,7 +115,7 @@ def _merged(session: Session, given: Lists, shape: Shape) -> tuple[list[Rows], S
     if not docs and any(summary.has_docs for summary in summaries):
         lacking = some([summary.path for summary in summaries if summary.has_docs is False])
         session.warnings.append(f"the docs column is left out, as there is none in {lacking}")
-    state_rules(session, summaries)
+    state_origins(session, summaries)
     session.stated.update(
         words=words,
         lists=len(summaries),

@@ -13,9 +13,11 @@ BLOCK_SIZE = 64 << 10
 # The longest word, with every byte escaped as JSON may escape it, still fits.
 LONGEST_ROW = 4 << 20
 
-_FIELD_TYPES = {"settings": dict, "unicode": dict, "complete": bool} | dict.fromkeys(
-    ("wcount_list", "files", "bytes", "words", "distinct", "row_count"), int
-)
+_FIELD_TYPES = {
+    **dict.fromkeys(("settings", "unicode"), dict),
+    **dict.fromkeys(("complete", "partial"), bool),
+    **dict.fromkeys(("wcount_list", "files", "bytes", "words", "distinct", "row_count"), int),
+}
 
 
 class NotAList(InputError):

@@ -105,6 +105,8 @@ def _doubts(summary: Summary) -> Iterator[str]:
     stated = summary.metadata
     if not summary.rows and not stated:
         yield "the list has no rows"
+    if stated.get("partial"):
+        yield "counted with --on-error skip, which left out some of the input"
     is_whole = stated.get("complete", True)
     if not is_whole:
         yield "cut short by --top, --min-count or --min-docs, so some counts are too low or absent"

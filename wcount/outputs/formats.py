@@ -92,6 +92,7 @@ def _comparison_metadata(stats: dict[str, Any]) -> dict[str, Any]:
         },
         "distinct": stats["distinct"],
         "row_count": stats["rows"],
+        "partial": _is_partial(stats),
     }
 
 
@@ -110,4 +111,10 @@ def list_metadata(stats: dict[str, Any]) -> dict[str, Any]:
         "row_count": stats["rows"],
         # A merge of lists that were cut short is incomplete even when all its rows are written.
         "complete": stats["rows"] == stats["distinct"] and stats.get("complete", True),
+        "partial": _is_partial(stats),
     }
+
+
+def _is_partial(stats: dict[str, Any]) -> bool:
+    """Whether input was skipped, by this run or by one that made a list that it read."""
+    return bool(stats.get("skipped") or stats.get("partial"))
