@@ -6,7 +6,8 @@ import random
 import pytest
 from test_inputs_support import ROUTES, Run, pipe_in, refused, run, tar_of, write
 
-from wcount.inputs import Notes, Reader, Split, find, is_records
+from wcount.inputs import Notes, Reader, Split, find
+from wcount.inputs.names import format_of
 from wcount.settings import Settings
 
 TWO = '{"id":1,"text":"a né"}\n{"text":"b"}\n'
@@ -64,7 +65,8 @@ def test_utf16_without_a_mark_names_the_option(tmp_path):
 
 def test_the_name_or_the_option_gives_the_format(tmp_path, monkeypatch):
     names = ["a.JSONL", "a.json.gz", "a.ndjson.zst", "a.parquet", "a.json", "a.jsonl/b", "a.gz"]
-    assert [is_records(name, Settings()) for name in names] == [True] * 4 + [False] * 3
+    formats = [format_of(name, Settings()) for name in names]
+    assert formats == ["jsonl"] * 3 + ["parquet"] + ["text"] * 3
     assert run(write(tmp_path / "a.jsonl", TWO), input_format="text").records == []
     assert run(write(tmp_path / "a.txt", TWO), input_format="jsonl").records == ["a né", "b"]
     pipe_in(monkeypatch, TWO.encode())

@@ -1,6 +1,5 @@
 """Find, open, unpack and decode what is counted."""
 
-from wcount.inputs.names import is_records
 from wcount.inputs.notes import Notes
 from wcount.inputs.pieces import Chunk, Cutter, Part, Source, Split
 from wcount.inputs.planning import access, access_by_name, extra_memory, growth
@@ -21,6 +20,5 @@ __all__ = [
     "extra_memory",
     "find",
     "growth",
-    "is_records",
     "open_text",
 ]

@@ -44,11 +44,6 @@ def format_of(name: str, settings: Settings) -> str:
     return "parquet" if unpacked.endswith(_PARQUET) else "text"
 
 
-def is_records(name: str, settings: Settings) -> bool:
-    """Whether a file of this name is read as JSON Lines or Parquet."""
-    return format_of(name, settings) != "text"
-
-
 def is_archive(name: str) -> bool:
     return unpacked_name(name).endswith(_ARCHIVES)
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from itertools import chain
-from typing import Any
 
 from wcount.errors import InputError
 from wcount.inputs import Source
@@ -77,12 +76,6 @@ def first_text(source: Source, encoding: str | None) -> str:
     with open_source(source) as opened:
         form, blocks = _unpacked(source.path, opened.blocks(_buffer(), _ignore), encoding, set())
         return _with_head(blocks)[0].decode(errors="replace") if form.endswith("text") else ""
-
-
-def read_metadata(path: str) -> dict[str, Any] | None:
-    """The settings and totals that a JSON or Parquet list carries, or None if it has none."""
-    with open_list(path) as saved:
-        return saved.metadata
 
 
 def _buffer() -> memoryview:
