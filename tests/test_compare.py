@@ -268,6 +268,10 @@ def test_warnings_and_the_total_of_a_cut_list():
     assert "--case is keep in <Counts A> but lower in text" in found.stats["warnings"][1]
     (warning,) = wcount.compare(put("a", "a 1"), put("b", "b 1"), min_length=2).stats["warnings"]
     assert "despite --min-length" in warning
+    (warning,) = wcount.compare("text", "b", ngram=2).stats["warnings"]
+    assert "despite --ngram" in warning
+    pairs = wcount.count("text", ngram=2)
+    assert wcount.compare("text", pairs, ngram=2).stats["warnings"] == []
 
 
 def test_what_cannot_be_compared():

@@ -162,7 +162,9 @@ def _compared(
     summaries = [summary for _, summaries in spilled for summary in summaries]
     session.warnings += warnings_about(summaries) + conflicts(summaries, False)
     given = [flag(name) for name in WORD_RULES if getattr(settings, name) != _default(name)]
-    if given and all(side.kind != "corpus" for side in sides):
+    # A list that states its rules has been checked against those of the corpus.
+    is_unchecked = any(not summary.rules for summary in summaries)
+    if given and (is_unchecked or all(side.kind != "corpus" for side in sides)):
         session.warnings.append(f"saved lists are taken as they are, despite {', '.join(given)}")
     state_origins(session, summaries)
     kept = sum(partition.kept for partition in partitions)

@@ -62,6 +62,8 @@ class SavedList(ABC):
         return InputError(self.path, f"line {line}: {reason}")
 
     def _accept_metadata(self, fields: Any) -> None:
+        if isinstance(fields, dict) and "wcount_comparison" in fields:
+            raise InputError(self.path, "a comparison, not a list of words and counts")
         if not isinstance(fields, dict) or "wcount_list" not in fields:
             return
         version = fields["wcount_list"]
