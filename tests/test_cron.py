@@ -62,6 +62,9 @@ def test_the_crontab_line(tmp_path, installed, env):
     assert (tmp_path / "counts.tsv").read_text("utf-8") == "été\t3\t2\n"
     assert (stats()["status"], stats()["cache"]["reused_files"]) == ("ok", 1)
 
+    status, mail = as_cron(crontab.replace(" corpus ", " $UNSET "), **env)
+    assert (status, mail) == (2, b"wcount: --cache needs a file or a directory to count\n")
+
     write(tmp_path / "corpus" / "ż.jsonl", "{oops")
     status, mail = as_cron(crontab, **env)
     assert (status, mail.count(b"\n"), stats()["status"]) == (1, 1, "failed")

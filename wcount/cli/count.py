@@ -49,6 +49,8 @@ def command(paths: tuple[str, ...], **options: Any) -> None:
         paths = paths[:1]
     settings = settings_of(options)
     if not paths and settings.files_from is None:
+        if settings.cache is not None:  # under cron, this would count nothing and empty the cache
+            raise click.UsageError("--cache needs a file or a directory to count")
         if sys.stdin is None or sys.stdin.isatty():
             raise click.UsageError("name a file or a directory, or pipe text in; see wcount --help")
         paths = ("-",)
