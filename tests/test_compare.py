@@ -196,7 +196,10 @@ def test_corpora_lists_and_counts_are_interchangeable(tune, ngram):
     for sides in ("a", "b.txt"), (["a/1", "a/2"], held), ("saved/a", "b.txt"):
         found = wcount.compare(*sides, ngram=ngram, workers=2, executor="thread")
         assert_rows(found, expected)
-        assert found.stats["warnings"] == []
+        is_unchecked = ngram > 1 and sides[0] == "saved/a"  # CSV does not state its rules
+        assert ["despite --ngram" in line for line in found.stats["warnings"]] == [
+            True
+        ] * is_unchecked
 
 
 @pytest.mark.parametrize(
