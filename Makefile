@@ -43,7 +43,7 @@ $(VENV)/built: pyproject.toml setup.py $(NATIVE) | $(BIN)/python
 	@touch $@
 
 $(VENV)/dev: pyproject.toml setup.py $(NATIVE) | $(BIN)/python
-	$(INSTALL) --editable ".[dev]"
+	$(INSTALL) --editable ".[all,test,dev]"
 	@touch $(VENV)/built $@
 
 $(VENV)/bench: benchmarks/requirements.txt $(VENV)/built

@@ -142,8 +142,7 @@ def settings_of(options: dict[str, Any], table_on_terminal: bool = True) -> Sett
     given = {name: value for name, value in options.items() if value not in (None, ())}
     given["progress"] = not given.pop("quiet", False)
     is_watched = sys.stdout is not None and sys.stdout.isatty()
-    if table_on_terminal and is_watched and not given.keys() & {"output", "format"}:
-        given["format"] = "table"
-        given.setdefault("top", TERMINAL_ROWS)
+    if table_on_terminal and is_watched and not given.keys() & {"output", "format", "top"}:
+        given.update(format="table", top=TERMINAL_ROWS)
     given.setdefault("output", "-")
     return resolve(given)
