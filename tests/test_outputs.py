@@ -166,7 +166,11 @@ def test_the_name_chooses_the_format(name, format, expected):
 
 
 @pytest.mark.parametrize(
-    ("name", "format"), [("a.xlsx", None), ("a.tsv.xz", None), ("a.parquet.gz", None), ("a", "xml")]
+    ("name", "format"),
+    [
+        *((f"a.{suffix}", None) for suffix in ("xlsx", "tsv.xz", "tsv.zstd", "tgz", "png")),
+        *(("a.parquet.gz", None), ("a", "xml")),
+    ],
 )
 def test_formats_that_are_not_written_are_refused(name, format):
     with pytest.raises(UsageError):

@@ -30,7 +30,10 @@ _FORMAT_OF_SUFFIX = {
 }
 _COMPRESSION_OF_SUFFIX = {".gz": "gzip", ".zst": "zstd"}
 # Plain rows under one of these names would be a file that its program cannot open.
-_UNWRITTEN_SUFFIXES = (".bz2", ".xz", ".zip", ".xlsx", ".xls", ".ods")
+_UNWRITTEN_SUFFIXES = (
+    *(".bz2", ".xz", ".lz4", ".br", ".gzip", ".zstd", ".zip", ".7z", ".tar", ".tgz"),
+    *(".xlsx", ".xls", ".ods", ".parq", ".arrow", ".feather", ".sqlite", ".pdf", ".png", ".svg"),
+)
 _ROW_SETTINGS = ("docs", "document", "top", "min_count", "min_docs", "sort", "per_million")
 
 
