@@ -29,36 +29,41 @@ def web_extra():
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """One for all of a file's tests, as a new window costs more than most of them."""
     executable = next(filter(None, map(shutil.which, BROWSERS)), None)
     if not executable:
         unavailable("there is no Chromium on PATH")
     with needed("playwright.sync_api").sync_playwright() as playwright:
         arguments = [
             "--disable-background-networking",
+            "--disable-gpu",
             "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
         ]
         chromium = playwright.chromium.launch(executable_path=executable, args=arguments)
-        yield chromium
+        yield chromium.new_page()
         chromium.close()
 
 
 @pytest.fixture
-def visit(browser):
+def visit(tab):
     """Open a page. The test fails if its script fails or it asks for anything from elsewhere."""
-    pages, faults = [], []
+    own, faults = ["blob:", "data:"], []
+    listeners = {
+        "request": lambda sent: sent.url.startswith(tuple(own)) or faults.append(sent.url),
+        "pageerror": lambda error: faults.append(error),
+        "console": lambda line: "Security Policy" in line.text and faults.append(line.text),
+    }
 
     def open_page(url, width=1200):
-        page = browser.new_page(viewport={"width": width, "height": 900})
-        pages.append(page)
-        own = (url, "blob:", "data:")
-        page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-        page.goto(url)
-        return page
+        own.append(url)
+        tab.set_viewport_size({"width": width, "height": 900})
+        tab.goto(url)
+        return tab
 
+    for event, listener in listeners.items():
+        tab.on(event, listener)
     yield open_page
-    for page in pages:
-        page.close()
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
     assert not faults
