@@ -93,6 +93,26 @@ def test_every_character_has_its_normal_form(case):
     assert tokenizer.words == [oracle.normal_form(word, case) for word in words]
 
 
+@pytest.mark.parametrize("case", ["lower", "fold", "turkic", "keep"])
+def test_characters_that_may_compose_in_any_company(case):
+    rng = random.Random(case)
+    codes = [*range(0xAC40), *range(0xF900, 0x12000)]  # with a few of the Hangul syllables
+    decomposed = [unicodedata.normalize("NFD", chr(code)) for code in codes]
+    decomposed = [parts for parts in decomposed if len(parts) > 1]
+    words = []
+    for parts in decomposed * 8:
+        cut = rng.randint(1, len(parts))
+        word = [unicodedata.normalize("NFC", parts[:cut]), *parts[cut:]]
+        for _ in range(rng.randrange(3)):
+            other = rng.choice([*rng.choice(decomposed), "\u0316", "\u0334", "\xad", "I", "க"])
+            word.insert(rng.randint(0, len(word)), other)
+        words.append("".join(word))
+    tokenizer = Tokenizer(Rules(True, case))
+    tokenizer.feed_tokens("\n".join(words).encode())
+    tokenizer.flush()
+    assert tokenizer.words == [oracle.normal_form(word, case) for word in words]
+
+
 @pytest.mark.parametrize("scanner", SCANNERS)
 def test_flaws_are_exactly_invalid_utf8_and_nul(scanner):
     rng, rules = random.Random(1), Rules(False, "keep")

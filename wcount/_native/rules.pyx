@@ -1,7 +1,7 @@
 """Turn a segment into the word that is counted: its normal form, its case, and the filters."""
 
 cimport cython
-from libc.stdint cimport uint8_t, uint32_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from .index cimport Index
@@ -14,7 +14,8 @@ import unicodedata
 LONGEST_WORD = WORD_LIMIT
 
 # What `normalize` does to a character, learned the first time that it is seen: the code point
-# it becomes in any context, with its combining class, or one of the last two flags.
+# it becomes in any context, with its combining class, or one of the last two flags. A code point
+# with IN_CONTEXT stays as it is unless it composes with the character before it.
 cdef enum:
     CODE_BITS = 21
     KNOWN = 1 << 29
@@ -23,6 +24,8 @@ cdef enum:
 
 cdef enum:
     NOT_ASCII = 0x80
+    CODES = 0x110000
+    PAIR_BITS = 12
 
 
 @cython.final
@@ -39,7 +42,8 @@ cdef class Rules:
         self.min_length = min_length
         self.filters = stopwords is not None or vocabulary is not None or min_length > 1
         self.verbatim = not unicode_words and case == "keep" and not self.filters
-        reserve(&self.form_memory, 0x110000 * sizeof(uint32_t), False)
+        cdef size_t pairs = (1 << PAIR_BITS) * sizeof(uint64_t)
+        reserve(&self.form_memory, CODES * sizeof(uint32_t) + pairs, False)
         for byte in range(256):
             self.ascii_forms[byte] = min(byte, <size_t>NOT_ASCII)
         for byte in b"ABCDEFGHIJKLMNOPQRSTUVWXYZ":
@@ -69,7 +73,7 @@ cdef class Rules:
         `out` has room for 2 * WORD_LIMIT bytes.
         """
         cdef uint32_t* forms = <uint32_t*>self.form_memory.data
-        cdef uint32_t code, form, order, last_order = 0
+        cdef uint32_t code, form, order, last_code, last_order = 0
         cdef size_t at = 0, size
         if length > WORD_LIMIT:
             return OVERLONG
@@ -77,6 +81,7 @@ cdef class Rules:
             out[at] = self.ascii_forms[word[at]]
             at += 1
         size = at
+        last_code = word[at - 1] if at else 0
         while at < length:
             at += get_code(word + at, &code)
             form = forms[code]
@@ -86,10 +91,12 @@ cdef class Rules:
             if form == REMOVED:
                 continue
             order = form >> CODE_BITS & 255
-            if form == IN_CONTEXT or 0 < order < last_order:
+            if 0 < order < last_order or form & IN_CONTEXT and (
+                form == IN_CONTEXT or last_order or not stay_apart(self, last_code, code)
+            ):
                 with gil:
                     return self._apply_whole(word, length, out)
-            last_order = order
+            last_code, last_order = code, order
             size += put_code(out + size, form & ((1 << CODE_BITS) - 1))
         return <Py_ssize_t>size if size <= WORD_LIMIT else OVERLONG
 
@@ -111,7 +118,9 @@ cdef class Rules:
             return KNOWN | form_code
         # Unicode's quick check: without such characters, text in canonical order is in NFC.
         if (properties_of(code) | properties_of(form_code)) & MAY_COMPOSE:
-            return IN_CONTEXT
+            if form != character:
+                return IN_CONTEXT
+            return IN_CONTEXT | KNOWN | order << CODE_BITS | code
         if order != unicodedata.combining(character):
             return IN_CONTEXT
         return KNOWN | order << CODE_BITS | form_code
@@ -127,6 +136,20 @@ cdef class Rules:
         if self.stopwords is not None and self.stopwords.find(word, length, &record):
             return False
         return self.vocabulary is None or self.vocabulary.find(word, length, &record)
+
+
+cdef int stay_apart(Rules rules, uint32_t first, uint32_t second) except -1 nogil:
+    """Whether neither changes the other. Indic vowel signs could compose, and nearly never do."""
+    cdef uint64_t pair = <uint64_t>first << CODE_BITS | second
+    cdef uint64_t* known = <uint64_t*>(rules.form_memory.data + CODES * sizeof(uint32_t))
+    known += pair * 0x9E3779B97F4A7C15ULL >> 64 - PAIR_BITS
+    if known[0] >> 1 != pair:
+        with gil:
+            known[0] = pair << 1 | <bint>(
+                rules.normalize(chr(first) + chr(second))
+                == rules.normalize(chr(first)) + chr(second)
+            )
+    return known[0] & 1
 
 
 cdef inline size_t put_code(uint8_t* out, uint32_t code) noexcept nogil:
