@@ -137,6 +137,32 @@ def test_lists_are_normalised_and_never_bridged(tmp_path):
         wcount.tokenize("a", stopwords="xx")
 
 
+@pytest.mark.parametrize("option", ["stopwords", "vocabulary"])
+@pytest.mark.parametrize(
+    ("rules", "told"),
+    [
+        ({}, "5, such as '\"of\"'"),
+        ({"tokenizer": "whitespace"}, "1, such as 'new york'"),
+        ({"pattern": ".+"}, None),
+    ],
+)
+def test_entries_that_match_nothing_are_told(tmp_path, option, rules, told):
+    path = tmp_path / "list"
+    path.write_text('the\nCan’t\nİz\n3.5\n中\ne-mail\nnew york\nthe,27\n"of"\n中文\n')
+    expected = [f"{path}: entries that are not one word each match nothing: {told}"] if told else []
+    (tmp_path / "text").write_text("the end")
+    options = {option: path, **rules}
+    assert wcount.count(tmp_path / "text", **options).stats["warnings"] == expected
+    assert wcount.count_texts("the end", **options).stats["warnings"] == expected
+
+
+@pytest.mark.parametrize("name", ["list.csv", "list.csv.gz", "list.json", "list.jsonl"])
+def test_a_list_saved_in_another_format_is_refused(tmp_path, name):
+    wcount.count_texts("a b a").write(tmp_path / name)
+    with pytest.raises(wcount.InputError, match="save this list as TSV"):
+        wcount.tokenize("a", tokenizer="whitespace", vocabulary=tmp_path / name)
+
+
 def test_every_language_has_a_list():
     from wcount.jobs.wordlists import language_list, languages
 

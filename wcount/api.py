@@ -46,6 +46,7 @@ def count_texts(texts: Iterable[str], **options: "Unpack[TextOptions]") -> Count
     texts = [texts] if isinstance(texts, str) else texts
     with open_session(settings) as session:
         job = CountJob(settings)
+        session.warnings += job.warnings
         results = map_texts(session.engine, job, texts, session.notes, writer_memory(shape))
         return keep_rows(session, _reduce(session, results), shape)
 
@@ -70,6 +71,7 @@ def count_to_output(paths: list[str], settings: Settings) -> dict[str, Any]:
 def count_files(session: Session, paths: list[str], shape: Shape) -> list[Rows]:
     """Map and reduce."""
     job = CountJob(session.settings)
+    session.warnings += job.warnings
     sources = session.find(paths)
     if session.cache is None:
         results = map_sources(session.engine, job, sources, session.notes, writer_memory(shape))

@@ -70,7 +70,9 @@ def spill_side(session: Session, side: Side, needs: Needs) -> tuple[list[Spill],
         session.notes.bytes += sum(max(file.size, 0) for file in side.files)
         return spills, summaries
     notes = Notes()
-    results = map_sources(engine, CountJob(settings), side.files, notes, needs.parent)
+    job = CountJob(settings)
+    session.warnings += [warning for warning in job.warnings if warning not in session.warnings]
+    results = map_sources(engine, job, side.files, notes, needs.parent)
     session.notes.update(notes)
     if overlong := sum(result.overlong for result in results):
         limit = f"{LONGEST_WORD >> 10} KiB"

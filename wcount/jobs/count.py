@@ -59,7 +59,9 @@ class CountJob:
         if settings.pattern is not None or (self.is_sequential and settings.document == "line"):
             self.cutter = None
         self.smallest_task = settings.tuning.smallest_task
-        self.memory = sum(words.memory for words in (self.stopwords, self.vocabulary) if words)
+        lists = [words for words in (self.stopwords, self.vocabulary) if words]
+        self.warnings = [warning for words in lists for warning in words.warnings]
+        self.memory = sum(words.memory for words in lists)
         if settings.pattern is not None or settings.tokenizer == "icu":
             feeder_for(settings, Tokenizer(self.rules()))  # a bad pattern fails before any work
             self.smallest_task = self.smallest_task // _PYTHON_SLOWDOWN + 1
