@@ -23,6 +23,7 @@ class Needs(NamedTuple):
     worker: int = 0
     streams: bool = False
     partitions: int = 1  # by default, at least so many
+    copied: int = 0  # of the parent's, what it touches after a fork and so holds twice
 
 
 class Budget(NamedTuple):
@@ -48,8 +49,9 @@ def share_out(settings: Settings, needs: Needs) -> Budget:
     free = total - _PARENT - needs.parent
     overhead = _TASK_BUFFERS + needs.worker
     process = _WORKER_PROCESS if settings.executor == "process" else 0
-    workers = min(workers, free // (overhead + process + 2 * _SMALLEST_TASK))
-    share = free // workers - overhead - process if workers > 1 else free - overhead
+    pooled = free - needs.copied if process else free
+    workers = min(workers, pooled // (overhead + process + 2 * _SMALLEST_TASK))
+    share = pooled // workers - overhead - process if workers > 1 else free - overhead
     if share < _SMALLEST_TASK:
         minimum = -(-(total + _SMALLEST_TASK - share) // MB)
         raise UsageError(f"this run needs --memory {minimum}M or more, and has {total // MB}M")

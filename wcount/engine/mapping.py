@@ -60,7 +60,9 @@ def begin_map(
     has_pipes = any(source.size < 0 for source in sources)
     reading = extra_memory(sources, settings)
     listing = sum(_SOURCE_COST + len(source.path) for source in sources)
-    needs = Needs(parent_needs + listing + job.memory, reading + job.memory)
+    needs = Needs(
+        parent_needs + listing + job.memory, reading + job.memory, copied=listing * 2 // 3
+    )
     ratio = growth(sources)
     needs = needs._replace(partitions=partitions_for(None if has_pipes else int(total * ratio)))
     smallest = int(job.smallest_task / ratio) or 1
