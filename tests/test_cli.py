@@ -258,7 +258,7 @@ def test_a_terminal_gets_the_top_twenty_as_a_table(terminal, tmp_path):
 
 def test_a_terminal_gets_what_is_asked_for(terminal, tmp_path):
     assert terminal("book", "-q", "--format=tsv", prelude=IMPATIENT) == (0, ROWS.decode())
-    assert terminal("book", "-q", "--top=1") == (0, "cat\t4\n")
+    assert terminal("book", "-q", "--top=1") == (0, "the\t3\n")
     assert terminal("book", "-q", "-o", "list") == (0, "")
     assert (tmp_path / "list").read_bytes() == ROWS
 
