@@ -18,11 +18,11 @@ dev: $(VENV)/dev
 lint: $(VENV)/dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/cython-lint $(filter-out %.h,$(NATIVE))
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint $(filter-out %.h,$(NATIVE))
 	$(BIN)/mypy --strict
 
 memcheck: $(VENV)/built
-	PATH="$(abspath $(BIN)):$$PATH" tests/memcheck.sh
+	PYTHON=$(BIN)/python tests/memcheck.sh
 
 bench: $(VENV)/bench
 	$(BIN)/python -m benchmarks $(ARGS)
