@@ -19,6 +19,7 @@ from texts import prose, tricky_bytes
 
 from wcount._native import contrast, rows, value_codec
 from wcount._native.blocks import LAYOUT_BLOBS, LAYOUT_COUNTS, LAYOUT_DOCS
+from wcount._native.collector import Collector
 from wcount._native.counter import WordCounter
 from wcount._native.groups import Groups, PairWriter
 from wcount._native.index import Index
@@ -340,3 +341,47 @@ def test_a_jobs_pairs_come_back_and_damaged_ones_are_not_read_past(rng, monkeypa
         with suppress(ValueError):
             key = decode_key(mutated(rng, encode_key(rng.choice(keys))))
             assert decode_key(encode_key(key)) == key
+
+
+def test_collected_pairs_keep_their_order_through_spills_and_a_combiner(rng):
+    keys = [random_key(rng) for _ in range(12)] + ["k" * rng.randrange(18) for _ in range(6)]
+    keys += range(rng.choice([0, 0, 600]))  # enough for the slots to grow
+    values = [1, 1, 1, 0, 255, 256, -1, 0.5, None, [1], "v" * 300, ((((((((((),),),),),),),),),)]
+    pairs = [(key, rng.choice(values)) for key in keys + rng.choices(keys, k=150)]
+    pairs = [pair for pair in pairs for _ in range(rng.choice([1, 1, 1, 3]))]
+    partitions, block_size = rng.choice([1, 3, 4096]), rng.choice([1, 40, 4096])
+    found, expected = {}, {}
+
+    def spill(runs):
+        for _, blocks in runs:
+            combined = []
+            writer = PairWriter(combined.append, pickle.dumps, block_size)
+            Groups(blocks).combine(lambda key, values: [(key, v) for v in values], writer)
+            groups = [(key, list(values)) for key, values in Groups(combined)]
+            assert groups == sorted(groups, key=lambda group: encode_key(group[0]))
+            for key, values in groups:
+                found.setdefault(key, []).extend(values)
+
+    partitioner = rng.choice([None, lambda key: len(repr(key)) % partitions])
+    budget = rng.choice([1, 2000, 1 << 20])
+    collector = Collector(spill, pickle.dumps, partitioner, partitions, budget, block_size)
+    for key, value in pairs:
+        collector.add(key, value)
+        expected.setdefault(key, []).append(value)
+    collector.flush()
+    assert found == expected
+
+
+def test_values_that_no_job_writes_are_refused():
+    def varint(number):
+        return (
+            bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+        )
+
+    no_repeats, nested = varint(1 << 4 | 3), b""
+    for _ in range(9):  # without a limit, such tuples could use up the stack
+        nested = varint(len(nested) << 4 | 7) + nested
+    for value in no_repeats, nested:
+        ((_, values),) = islice(Groups([b"\1" + encode_key(0) + varint(len(value)) + value]), 1)
+        with pytest.raises(ValueError, match="malformed"):
+            next(values)

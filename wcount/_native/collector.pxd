@@ -11,13 +11,13 @@ cdef class Collector:
     cdef readonly object text
     cdef object spill, dumps, partitioner
     cdef uint32_t partitions
+    cdef bint is_adding
     cdef size_t budget, block_size, used, groups, mask, waiting
     cdef Waiting queue[QUEUE_LENGTH]
     cdef Key seed
     cdef Buffer key, value, block
     cdef Region arena, slots, order
 
-    cpdef int add(self, key, value) except -1
     cdef int add_to_key(self, value) except -1
     cdef int _settle(self) except -1
     cdef int _store(self, uint32_t hash, int number) except -1

@@ -62,12 +62,19 @@ cdef class Collector:
             self.text = text
             for item in checked_pairs(mapper(path, text)):
                 pair = checked_pair(item)
-                self.add(pair[0], pair[1])
+                put_key(&self.key, pair[0])
+                self.add_to_key(pair[1])
         self.text = None
 
-    cpdef int add(self, key, value) except -1:
-        put_key(&self.key, key)
-        return self.add_to_key(value)
+    def add(self, key, value):
+        if self.is_adding:  # from a value's __reduce__, say, which would change that value's key
+            raise RuntimeError("a pair cannot be emitted while another is being stored")
+        self.is_adding = True
+        try:
+            put_key(&self.key, key)
+            self.add_to_key(value)
+        finally:
+            self.is_adding = False
 
     cdef int add_to_key(self, value) except -1:
         """Add a value under the bytes in `self.key`."""

@@ -234,6 +234,8 @@ cdef class Values:
         groups.position = end - stream.data
         if header & KIND_MASK != REPEATS:
             return get_value(header, end)
+        if not header >> KIND_BITS >> 8:
+            refuse_block()
         self.repeats = (header >> KIND_BITS >> 8) - 1
         self.repeated = header >> KIND_BITS & 255
         return self.repeated

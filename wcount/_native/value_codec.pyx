@@ -83,6 +83,10 @@ cdef inline int put_bytes(Buffer* out, int kind, bytes data) except -1:
 
 cdef object get_value(uint64_t header, const uint8_t* end):
     """The value that `end_of_value` found."""
+    return get_nested(header, end, 0)
+
+
+cdef inline object get_nested(uint64_t header, const uint8_t* end, int depth):
     cdef int kind = header & KIND_MASK
     cdef long long number = header >> KIND_BITS
     cdef double real
@@ -99,17 +103,17 @@ cdef object get_value(uint64_t header, const uint8_t* end):
         return (end - number)[:number]
     if kind == PICKLE:
         return loads((end - number)[:number])
-    if kind == TUPLE:
-        return get_tuple(end - number, end)
+    if kind == TUPLE and depth < DEEPEST:
+        return get_tuple(end - number, end, depth)
     refuse_block()
 
 
-cdef tuple get_tuple(const uint8_t* at, const uint8_t* end):
+cdef tuple get_tuple(const uint8_t* at, const uint8_t* end, int depth):
     cdef uint64_t header
     items = []
     while at < end:
         at = end_of_value(at, end, &header)
         if at == NULL:
             refuse_block()
-        items.append(get_value(header, at))
+        items.append(get_nested(header, at, depth + 1))
     return tuple(items)
