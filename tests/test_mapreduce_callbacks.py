@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import signal
 import threading
@@ -67,17 +68,38 @@ def a_generator(path):
     yield mr.emit("k", 1)
 
 
+async def an_async_generator(path):
+    yield mr.emit("k", 1)
+
+
+def emit_in_a_child(path):
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        pool.apply(mr.emit, ("k", 1))
+
+
+class EmitsWhenPickled:
+    def __reduce__(self):
+        mr.emit("another key", "v")
+        return int, ()
+
+
 @pytest.mark.parametrize(
     "map, reduce, message",
     [
         (lambda path: 1 / 0, values_of, r"map function failed on .*1\.txt: ZeroDivisionError"),
         (lambda path: mr.emit("k", None), values_of, "None cannot be a value"),
-        (a_generator, values_of, "not a generator"),
+        (a_generator, values_of, "no generator"),
+        (an_async_generator, values_of, "no generator"),
+        (lambda path: map(mr.emit, "k", [1]), values_of, "before it returns"),
+        (lambda path: [("k", 1)], values_of, "not return them"),
+        (emit_in_a_child, values_of, "mr.emit works only"),
+        (lambda path: mr.emit("k", EmitsWhenPickled()), values_of, "while another"),
         (emit_words, lambda key, p: mr.get_next("other", p), "on the key 'w0'.*was called with"),
         (emit_words, lambda key, p: mr.get_next(key, p + 1), "was called with"),
         (emit_words, lambda key, p: mr.emit(key, 1), "mr.emit works only"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_misuse_is_explained(files, map, reduce, message):
     with pytest.raises(JobError, match=message):
         mr.run(files, map, reduce, 1, 1)
@@ -130,3 +152,9 @@ def test_a_job_within_a_job(files):
 
     expected = sorted(len(set(path.read_text().split())) for path in files)
     assert sorted(dict(mr.run(files, map, values_of, 1))["distinct"]) == expected
+
+
+def test_the_public_names(files):
+    assert dir(mr) == ["emit", "get_next", "run"]
+    pairs = mr.run(files, emit_words, values_of, 1)
+    assert [name for name in dir(pairs) if not name.startswith("_")] == ["stats", "write"]

@@ -95,3 +95,26 @@ class CompareOptions(ListOptions, WordOptions, OutputOptions, EngineOptions, tot
     document: Literal["file", "line", "record"] | None
     top: int | None
     min_count: int | None
+
+
+class JobOptions(InputOptions, OutputOptions, EngineOptions, total=False):
+    """What `map_reduce` takes."""
+
+    document: Literal["file", "line", "record"] | None
+
+
+class CallbackOptions(TypedDict, total=False):
+    """What `mr.run` takes. The map function reads its files itself, so no option says how."""
+
+    include: Paths | None
+    exclude: Paths | None
+    hidden: bool | None
+    follow: bool | None
+    files_from: StrPath | None
+    stats: StrPath | None
+    progress: bool | None
+    verbose: bool | None
+    memory: int | str | None
+    temp_dir: StrPath | None
+    executor: Literal["process", "thread"] | None
+    config: StrPath | None

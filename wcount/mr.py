@@ -1,9 +1,10 @@
 """MapReduce in the callback style of the classic C interface: MR_Run, MR_Emit and MR_GetNext."""
 
+import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Literal, TypedDict, TypeVar, Unpack
+from typing import Any, TypeVar, Unpack
 
 from wcount._native.collector import Collector
 from wcount._native.groups import Groups
@@ -16,36 +17,18 @@ from wcount.inputs import Source
 from wcount.jobs.python.blame import Blame, brief, debuggable, job_error
 from wcount.jobs.python.job import Collected, PythonJob, checked_code
 from wcount.jobs.python.reduce import Reduced, merged, pair_writer
+from wcount.keywords import CallbackOptions
 from wcount.locations import address_of
 from wcount.mapreduce import Pairs, job_session, keep_pairs, reduce_to_blocks
-from wcount.options import Paths, StrPath, path_list, resolve
+from wcount.options import Paths, path_list, resolve
 
 __all__ = ["emit", "get_next", "run"]
 
-K = TypeVar("K")
-V = TypeVar("V")
+_K = TypeVar("_K")
+_V = TypeVar("_V")
 
 _TASKS_PER_WORKER = 8
 _SOURCE_MEMORY = 500
-
-
-class RunOptions(TypedDict, total=False):
-    """What `run` takes. The map function reads its files itself, so no option says how."""
-
-    include: Paths | None
-    exclude: Paths | None
-    hidden: bool | None
-    follow: bool | None
-    files_from: StrPath | None
-    stats: StrPath | None
-    progress: bool | None
-    verbose: bool | None
-    memory: int | str | None
-    temp_dir: StrPath | None
-    executor: Literal["process", "thread"] | None
-    scheduler: object
-    work_dir: StrPath | None
-    config: StrPath | None
 
 
 class _Current(threading.local):
@@ -58,16 +41,23 @@ class _Current(threading.local):
 _current = _Current()
 _mapping: set[Blame] = set()  # of the map tasks in this process
 
+# A process that `map` forks would emit into a copy of the collector, which nobody reads.
+os.register_at_fork(after_in_child=lambda: vars(_current).clear())
+
+
+def __dir__() -> list[str]:
+    return __all__
+
 
 @debuggable
 def run(
     files: Paths,
     map: Callable[[str], object],
-    reduce: Callable[[K, int], V | None],
+    reduce: Callable[[_K, int], _V | None],
     num_workers: int | None = None,
     num_parts: int | None = None,
-    **options: Unpack[RunOptions],
-) -> Pairs[K, V]:
+    **options: Unpack[CallbackOptions],
+) -> Pairs[_K, _V]:
     """Call `map(path)` on each file, shortest first, then `reduce(key, partition)` on each key.
 
     A partition has one reducer, which meets its keys in ascending order and is never run twice.
@@ -76,11 +66,11 @@ def run(
     sizes = {"workers": num_workers, "partitions": num_parts}
     if sizes.keys() & options.keys():
         raise UsageError("mr.run calls these options num_workers and num_parts")
-    settings = resolve({**options, **sizes}, [*RunOptions.__annotations__, *sizes])
-    if settings.scheduler is not None:
+    if "scheduler" in options:
         raise UsageError(
             "a cluster may run a reducer twice, which mr.run never does: use map_reduce"
         )
+    settings = resolve({**options, **sizes}, [*CallbackOptions.__annotations__, *sizes])
     settings = settings._replace(schedule="fifo")  # the files are sorted here
     code = checked_code(map=map, reduce=reduce)
     with job_session(settings, code) as (session, job):
@@ -144,12 +134,14 @@ def _map_files(
 ) -> Collected:
     map, blame = job.function("map"), Blame()
     with _task(blame), job.collecting(context, blame, partitions, context.memory // 2) as made:
-        _current.collector, spills = made
+        collector, spills = made
+        _current.collector = collector
         for path, size, *_ in sources:
             with blame.user("map function", lambda: path):  # noqa: B023
-                _refuse_generator(map(address_of(path)))
+                before = collector.pairs
+                _check_returned(map(address_of(path)), has_emitted=collector.pairs > before)
             context.advance(max(size, 0))
-    return Collected(spills, made[0].pairs)
+    return Collected(spills, collector.pairs)
 
 
 def _reduce_keys(context: Context, job: PythonJob, partition: int, runs: Sequence[Run]) -> Reduced:
@@ -166,10 +158,12 @@ def _reduce_keys(context: Context, job: PythonJob, partition: int, runs: Sequenc
         return Reduced([file.end_run()], groups.keys, out.pairs)
 
 
-def _refuse_generator(returned: object) -> None:
-    """Its body would never run, and the result would be empty."""
-    if hasattr(returned, "throw"):
-        raise TypeError("it must be a plain function that calls mr.emit, not a generator")
+def _check_returned(returned: object, has_emitted: bool) -> None:
+    """Work that is left undone, or pairs that are left unsent, would pass for an empty file."""
+    if isinstance(returned, Iterator | AsyncIterator | Awaitable):
+        raise TypeError("it must call mr.emit before it returns, and be no generator or coroutine")
+    if not has_emitted and isinstance(returned, list) and returned and type(returned[0]) is tuple:
+        raise TypeError("it must pass its pairs to mr.emit, not return them")
 
 
 @contextmanager
