@@ -408,3 +408,20 @@ def test_a_large_result_outlives_the_run_and_leaves_nothing(text, tmp_path):
         pickle.dumps(result)
     del result
     assert len(os.listdir("/dev/fd")) == before
+
+
+def test_an_exception_that_cannot_be_shown_still_names_its_file(text):
+    class UnprintableError(Exception):
+        __str__ = None
+
+    def mapper(path, line):
+        raise UnprintableError
+
+    with pytest.raises(JobError, match=r"a\.txt, at 'a': UnprintableError"):
+        map_reduce(text("a"), mapper, total, workers=1)
+
+
+@pytest.mark.parametrize("path", [None, "", 3])
+def test_pairs_are_written_only_to_a_path(text, path):
+    with pytest.raises(UsageError):
+        map_reduce(text("a"), words, total, workers=1).write(path)

@@ -90,6 +90,19 @@ def test_a_job_file_may_print_and_import_its_neighbours(cli, job, prelude):
     assert done.stderr.count(b"mapping") == 300
 
 
+@pytest.mark.parametrize("workers", ["-j1", "-j2"])
+def test_a_program_that_a_job_starts_prints_no_rows(cli, job, workers):
+    job.write_text(JOB + "import os\nreducer = lambda key, _: [(key, os.system('echo child'))]")
+    done = cli("run", job, "a.txt", workers, "-p2")
+    assert (done.stdout, done.stderr.count(b"child")) == (b"A\t0\nB\t0\n", 2)
+
+
+@pytest.mark.parametrize("option", ["-o", "--stats"])
+def test_the_job_file_is_never_replaced(cli, job, option):
+    assert cli("run", job, "a.txt", option, "jobs/../jobs/job.py").returncode == 2
+    assert job.read_text() == JOB
+
+
 @pytest.mark.parametrize("prelude", ["", THREAD], ids=["forked", "spawned"])
 def test_a_script_needs_no_main_guard(job, tmp_path, prelude):
     ending = f"""
@@ -221,3 +234,16 @@ def test_values_that_json_has_no_type_for(written):
     ]
     with pytest.raises(JobError, match='cannot write the pair with the key "k" as tsv'):
         written([("k", object())], "o.tsv")
+
+
+def test_numpy_dates_and_dicts_with_any_keys(written):
+    numpy = pytest.importorskip("numpy")
+    day = numpy.datetime64("2026-03-03")
+    values = [day, numpy.array([day], "datetime64[ns]"), [{("a", 1): {numpy.int64(7): 1, day: 2}}]]
+    assert written(list(enumerate(values)), "o.tsv").decode().split()[1::2] == [
+        "2026-03-03",
+        '["2026-03-03T00:00:00.000000000"]',
+        '[{"[\\"a\\",1]":{"7":1,"2026-03-03":2}}]',
+    ]
+    with pytest.raises(JobError, match="the same as text"):
+        written([(0, {b"a": 1, "a": 2})], "o.tsv")

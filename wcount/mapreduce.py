@@ -1,19 +1,22 @@
 """Run a user's own mapper and reducer on the engine."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import islice
-from typing import Any, Generic, Literal, NoReturn, TypeVar, Unpack
+from typing import Any, Generic, NoReturn, TypeVar, Unpack
 
 from wcount._native.groups import Groups
+from wcount.counts import output_path
 from wcount.engine.mapping import map_sources
 from wcount.errors import UsageError, WcountError
+from wcount.inputs import Source
 from wcount.jobs.python.blame import brief, debuggable, job_error
 from wcount.jobs.python.job import Collected, PythonJob, checked_code
 from wcount.jobs.python.reduce import ReduceTask, merged, reduce_partition, reduce_spills
 from wcount.jobs.python.shipping import Code
-from wcount.keywords import EngineOptions, InputOptions, OutputOptions
+from wcount.keywords import JobOptions
 from wcount.options import Paths, StrPath, path_list, resolve
 from wcount.outputs import open_output
 from wcount.outputs.pairs import choose_pair_format, write_pairs
@@ -25,19 +28,13 @@ __all__ = ["Pairs", "map_reduce"]
 
 K = TypeVar("K")
 V = TypeVar("V")
-ResultKey = TypeVar("ResultKey")
-ResultValue = TypeVar("ResultValue")
+K_co = TypeVar("K_co", covariant=True)
+V_co = TypeVar("V_co", covariant=True)
 
 _PAIRS_SHOWN = 5
 
 
-class JobOptions(InputOptions, OutputOptions, EngineOptions, total=False):
-    """What `map_reduce` takes."""
-
-    document: Literal["file", "line", "record"] | None
-
-
-class Pairs(Generic[K, V]):
+class Pairs(Generic[K_co, V_co]):
     """A job's (key, value) pairs in key order, which can be read any number of times.
 
     All but a few lie in a file with no name, which ends with this object.
@@ -49,7 +46,7 @@ class Pairs(Generic[K, V]):
         self._length: int = stats["rows"]
         self.stats = stats
 
-    def __iter__(self) -> Iterator[tuple[K, V]]:
+    def __iter__(self) -> Iterator[tuple[K_co, V_co]]:
         yield from _pairs_in(self._store.blocks())
 
     def __len__(self) -> int:
@@ -65,7 +62,7 @@ class Pairs(Generic[K, V]):
 
     def write(self, path: StrPath, format: str | None = None) -> None:
         """Save the pairs, atomically, in the format that the name or `format` chooses."""
-        name = os.fsdecode(path)
+        name = output_path(path)
         chosen = choose_pair_format(name, format)
         with open_output(name) as out:
             write_pairs(out, self, *chosen)
@@ -75,11 +72,11 @@ class Pairs(Generic[K, V]):
 def map_reduce(
     paths: Paths,
     mapper: Callable[[str, str], Iterable[tuple[K, V]]],
-    reducer: Callable[[K, Iterator[V]], Iterable[tuple[ResultKey, ResultValue]]],
+    reducer: Callable[[K, Iterator[V]], Iterable[tuple[K_co, V_co]]],
     combiner: Callable[[K, Iterator[V]], Iterable[tuple[K, V]]] | None = None,
     partitioner: Callable[[K, int], int] | None = None,
     **options: Unpack[JobOptions],
-) -> Pairs[ResultKey, ResultValue]:
+) -> Pairs[K_co, V_co]:
     """Call `mapper(path, text)` on each line, then `reducer(key, values)` on each key.
 
     Both yield (key, value) pairs. Keys are str, bytes, int or tuples of them; values are anything
@@ -93,7 +90,7 @@ def map_reduce(
     chosen = choose_pair_format(settings.output, settings.format)
     code = checked_code(mapper=mapper, reducer=reducer, combiner=combiner, partitioner=partitioner)
     with job_session(settings, code) as (session, job):
-        pairs = keep_pairs(session, code, _run(session, job, path_list(paths)))
+        pairs = keep_pairs(session, code, _run(session, job, session.find(path_list(paths))))
         if session.out:
             write_pairs(session.out, pairs, *chosen)
     return pairs
@@ -103,7 +100,9 @@ def run_to_output(paths: list[str], code: Code, settings: Settings) -> dict[str,
     """Run a job, stream its pairs to `settings.output` without keeping them, and return stats."""
     chosen = choose_pair_format(settings.output, settings.format)
     with job_session(settings, code) as (session, job):
-        blocks = _run(session, job, paths)
+        sources = session.find(paths)
+        with _descriptor_aside() if settings.output == "-" else nullcontext():
+            blocks = _run(session, job, sources)
         assert session.out is not None
         if session.out.isatty():
             session.monitor.hide_bar()
@@ -147,9 +146,22 @@ def keep_pairs(session: Session, code: Code, blocks: Iterator[bytes]) -> Pairs[A
     return Pairs(RowStore(blocks, session.settings.temp_dir), code, session.stats)
 
 
-def _run(session: Session, job: PythonJob, paths: list[str]) -> Iterator[bytes]:
-    mapped = map_sources(session.engine, job, session.find(paths), session.notes)
+def _run(session: Session, job: PythonJob, sources: Sequence[Source]) -> Iterator[bytes]:
+    mapped = map_sources(session.engine, job, sources, session.notes)
     return reduce_to_blocks(session, job, mapped, reduce_partition, repeatable=True)
+
+
+@contextmanager
+def _descriptor_aside() -> Iterator[None]:
+    """A program that the job starts knows nothing of sys.stdout, and would print among the rows."""
+    rows = os.dup(1)
+    try:
+        if sys.__stderr__ is not None:  # or descriptor 2 is some file of this run
+            os.dup2(2, 1)
+        yield
+    finally:
+        os.dup2(rows, 1)
+        os.close(rows)
 
 
 def _pairs_in(blocks: Iterator[bytes]) -> Iterator[tuple[Any, Any]]:

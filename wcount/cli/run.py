@@ -46,6 +46,10 @@ def command(job: str, paths: tuple[str, ...], **options: Any) -> None:
         if sys.stdin is None or sys.stdin.isatty():
             raise click.UsageError("name a file or a directory after the job, or pipe text in")
         paths = ("-",)
+    if os.path.realpath(job) in [
+        os.path.realpath(p) for p in (settings.output, settings.stats) if p
+    ]:
+        raise UsageError(f"{job} is the job, so it cannot take the output too")
     from wcount.jobs.python.job import checked_code
     from wcount.mapreduce import run_to_output
 

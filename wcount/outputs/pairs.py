@@ -78,6 +78,8 @@ def _plain(value: Any) -> Any:
             return sorted(items)
         except TypeError:
             return items
+    if getattr(getattr(value, "dtype", None), "kind", "") == "M":  # tolist may give nanoseconds
+        value = value.astype(str)
     if hasattr(value, "tolist"):
         return value.tolist()
     if is_dataclass(value):
@@ -87,7 +89,25 @@ def _plain(value: Any) -> Any:
     return msgspec.to_builtins(value)
 
 
-_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_plain).encode
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_plain).encode
+
+
+def _json(value: Any) -> str:
+    try:
+        return _encode(value)
+    except TypeError:  # json takes few types as a dict's keys, and has no hook for the others
+        return _encode(_with_text_keys(value))
+
+
+def _with_text_keys(value: Any) -> Any:
+    if not isinstance(value, _NATIVE):
+        value = _plain(value)
+    if isinstance(value, dict):
+        renamed = {_cell(key, str): _with_text_keys(item) for key, item in value.items()}
+        if len(renamed) < len(value):
+            raise ValueError("two keys of a dict are the same as text")
+        return renamed
+    return [*map(_with_text_keys, value)] if isinstance(value, list | tuple) else value
 
 
 def _cell(value: Any, as_text: Callable[[str], str]) -> str:

@@ -57,7 +57,7 @@ def job_error(what: str, error: BaseException) -> JobError:
 
     report = TracebackException.from_exception(error)
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_OWN_FILES)]
-    message = next(iter(str(error).splitlines()), "")
+    message = next(iter(str(report).splitlines()), "")
     failure = JobError(f"{what}: {type(error).__name__}: {message}".removesuffix(": "))
     if report.stack:
         failure.add_note("".join(report.format()).rstrip())
