@@ -55,13 +55,17 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def _load(name: str) -> Any:
     if name == "mr":
         return import_module("wcount.mr")
     if name not in _HOMES:
         raise AttributeError(f"module 'wcount' has no attribute {name!r}")
     value = globals()[name] = getattr(import_module(f"wcount.{_HOMES[name]}"), name)
     return value
+
+
+if not TYPE_CHECKING:  # where it would make every misspelt name valid
+    __getattr__ = _load
 
 
 def __dir__() -> list[str]:
