@@ -154,6 +154,15 @@ def test_an_object_that_changes_is_an_error(s3, size, change):
             read()
 
 
+@pytest.mark.parametrize(("start", "end"), [(0, 100), (100, 200)])
+def test_tasks_that_share_a_small_object_do_not_mix_its_versions(s3, start, end):
+    (source,) = find([s3.put("shared", b"a\n" * 100)], Settings(), Notes())
+    s3.put("shared", b"b\n" * 100)
+    parts = Reader(Settings(), None, Notes(), lambda _: None).parts(Split(source, start, end))
+    with pytest.raises(InputError, match="replaced"):
+        [bytes(block) for part in parts for block in part.text]
+
+
 def test_a_failed_upload_leaves_the_old_object(s3):
     url = s3.put("broken.tsv", b"old")
     with pytest.raises(StorageError, match=r"broken\.tsv: Access Denied"), open_output(url) as out:

@@ -105,7 +105,8 @@ class OpenSource:
             raise InputError(self.source.path, cause_of(error)) from error
         return int(size)
 
-    def has_changed(self) -> bool:
+    def has_changed(self, is_shared: bool = False) -> bool:
+        """`is_shared` if other tasks read other parts of it."""
         if self.source.stamp is None:
             return False
         try:

@@ -149,7 +149,8 @@ class Reader:
         self._share = (source.size if end < 0 else end) - start if source.size >= 0 else None
         with open_source(source) as opened:
             yield opened
-            if opened.has_changed() and source.path not in self._notes.changed[-1:]:
+            is_shared = start > 0 or end >= 0
+            if opened.has_changed(is_shared) and source.path not in self._notes.changed[-1:]:
                 self._notes.changed.append(source.path)
         self._report(self._share or 0)
 

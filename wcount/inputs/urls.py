@@ -168,10 +168,11 @@ class _OpenObject(OpenSource):
         self.file.expect(end)
         return super().blocks(buffer, advance, start, end)
 
-    def has_changed(self) -> bool:
+    def has_changed(self, is_shared: bool = False) -> bool:
         """Ranges of two versions add up to neither, so a change is an error and no warning."""
         source = self.source
-        if source.stamp is not None and self.file.requests and source.size > LARGEST_REQUEST:
+        is_pieced = is_shared or source.size > LARGEST_REQUEST
+        if source.stamp is not None and self.file.requests and is_pieced:
             try:
                 entry = remote.look_up(source.path)
             except OSError as error:
