@@ -191,6 +191,20 @@ def test_a_users_job_runs_on_the_workers_only(there):
         wcount.mr.run("a.txt", print, print, **there)
 
 
+def test_the_command_runs_a_job_that_uses_numpy(cluster, cli, tmp_path):
+    pytest.importorskip("numpy")
+    (tmp_path / "job.py").write_text(
+        "import sys\n"
+        "assert 'distributed' in sys.modules and 'numpy' not in sys.modules\n"
+        "import numpy\n"
+        "step = numpy.arange(3)\n"
+        "mapper = lambda path, text: [('k', step)] * 2\n"
+        "reducer = lambda key, values: [(key, sum(values))]\n"
+    )
+    result = cli("run", "job.py", "a.txt", "--document", "file", "--scheduler", cluster.address)
+    assert (result.stdout, result.stderr) == (b"k\t[0,2,4]\n", b"")
+
+
 def test_bad_files(tmp_path, there):
     (tmp_path / "bad.gz").write_bytes(b"\x1f\x8b\x08 cut short")
     with pytest.raises(InputError, match=r"^bad\.gz: "):

@@ -145,4 +145,9 @@ def settings_of(options: dict[str, Any], table_on_terminal: bool = True) -> Sett
     if table_on_terminal and is_watched and not given.keys() & {"output", "format", "top"}:
         given.update(format="table", top=TERMINAL_ROWS)
     given.setdefault("output", "-")
-    return resolve(given)
+    settings = resolve(given)
+    if settings.scheduler is not None:
+        from wcount.cli.dask_import import import_dask
+
+        import_dask()
+    return settings

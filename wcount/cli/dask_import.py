@@ -1,0 +1,25 @@
+"""Import Dask at the least cost, which only the owner of the process may arrange."""
+
+import gc
+import sys
+from contextlib import suppress
+from importlib import import_module
+
+
+def import_dask() -> None:
+    """Its objects last until the exit, so no collection need visit them, then or before.
+
+    Dask loads NumPy if it can, to send arrays, and wcount sends only bytes.
+    """
+    hides_numpy = "numpy" not in sys.modules
+    if hides_numpy:
+        sys.modules["numpy"] = None  # type: ignore[assignment]
+    gc.disable()
+    try:
+        with suppress(ImportError):  # the executor names the missing extra
+            import_module("distributed")
+    finally:
+        gc.freeze()
+        gc.enable()
+        if hides_numpy:
+            del sys.modules["numpy"]
