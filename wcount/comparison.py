@@ -18,7 +18,7 @@ from wcount.outputs.formats import COMPARISON_COLUMNS
 from wcount.rowstore import RowStore
 from wcount.session import Session, open_session
 from wcount.settings import WORD_RULES, Settings, flag
-from wcount.sides import Side, find_sides, spill_side
+from wcount.sides import Side, find_sides, job_for, spill_side
 from wcount.tally import write_rows, writer_memory
 
 if TYPE_CHECKING:
@@ -145,7 +145,8 @@ def _compared(
     )
     is_tiny = all(side.is_tiny(settings) for side in sides)
     engine.allot(needs, is_tiny)  # a budget that is too small fails before any work
-    spilled = [spill_side(session, side, needs) for side in sides]
+    job = job_for(session, sides)
+    spilled = [spill_side(session, side, job, needs) for side in sides]
 
     engine.allot(needs, is_tiny)
     engine.settings = settings._replace(sort="word", top=None, min_count=1)

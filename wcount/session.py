@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from wcount.cache.directory import Directory
 
 STATS_SCHEMA = 1
+_STDIN_NAMES = {"-", "/dev/stdin", "/dev/fd/0"}
 _NOT_SETTINGS = ("output", "stats", "progress", "verbose", "scheduler", "tuning")
 
 
@@ -49,6 +50,9 @@ class Session:
         settings = self.settings
         self.named += paths
         codec_name(settings.encoding)  # a wrong one fails before the walk
+        lists = {*settings.stopwords, settings.vocabulary}
+        if lists & _STDIN_NAMES and {*paths, settings.files_from} & _STDIN_NAMES:
+            raise UsageError("standard input cannot be both a word list and the input")
         own = (settings.output, settings.stats, settings.cache)
         ignore = ["/dev/stdout" if path == "-" else path for path in own if path]
         return self.engine.reach(find(paths, settings, self.notes, ignore))

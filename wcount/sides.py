@@ -60,18 +60,27 @@ def find_sides(session: Session, a: Lists, b: Lists, read_as: str | None) -> lis
     return sides
 
 
-def spill_side(session: Session, side: Side, needs: Needs) -> tuple[list[Spill], list[Summary]]:
+def job_for(session: Session, sides: Sequence[Side]) -> CountJob | None:
+    """One for both corpora, since a word list may be a pipe."""
+    if all(side.kind != "corpus" for side in sides):
+        return None
+    job = CountJob(session.settings)
+    session.warnings += job.warnings
+    return job
+
+
+def spill_side(
+    session: Session, side: Side, job: CountJob | None, needs: Needs
+) -> tuple[list[Spill], list[Summary]]:
     """Read or count a side. A corpus has one summary, which holds only its word rules."""
     engine, settings = session.engine, session.settings
-    if side.kind != "corpus":
+    if job is None or side.kind != "corpus":
         engine.allot(needs, side.is_tiny(settings))
         spills, summaries, _ = add_lists(engine, [*side.files, *side.held], False)
         session.notes.files += len(side.files)
         session.notes.bytes += sum(max(file.size, 0) for file in side.files)
         return spills, summaries
     notes = Notes()
-    job = CountJob(settings)
-    session.warnings += [warning for warning in job.warnings if warning not in session.warnings]
     results = map_sources(engine, job, side.files, notes, needs.parent)
     session.notes.update(notes)
     if overlong := sum(result.overlong for result in results):
