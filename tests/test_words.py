@@ -175,6 +175,11 @@ def test_pattern():
         wcount.tokenize("a", pattern="(")
 
 
+def test_an_empty_pattern_is_refused():
+    with pytest.raises(wcount.UsageError, match="--pattern is empty"):
+        wcount.tokenize("a", pattern="")
+
+
 def test_icu_finds_dictionary_words():
     pytest.importorskip("icu4py")
     words = wcount.tokenize("我们在北京。ภาษาไทย Can’t 10\u202f000", tokenizer="icu")

@@ -51,6 +51,8 @@ def feeder_for(settings: Settings, tokenizer: Tokenizer) -> Feeder:
 def _compiled(pattern: str) -> Any:
     import regex
 
+    if not pattern:
+        raise UsageError("--pattern is empty, so it would find no words")
     try:
         return regex.compile(pattern)
     except regex.error as error:
