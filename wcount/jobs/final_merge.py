@@ -16,6 +16,7 @@ from wcount.outputs import Shape, encode
 from wcount.settings import Settings
 
 _RANGES_PER_WORKER = 8
+_BLOCK_REREADS = 4
 
 
 def final_rows(engine: Engine, rows: Sequence[Rows], text: Shape | None) -> Iterator[bytes]:
@@ -26,6 +27,9 @@ def final_rows(engine: Engine, rows: Sequence[Rows], text: Shape | None) -> Iter
     ranges = min(
         total // settings.tuning.smallest_range, _RANGES_PER_WORKER * engine.budget.workers
     )
+    # Each range reads a block of every run, which thousands of short runs cannot afford.
+    affordable = _BLOCK_REREADS * total // (len(rows) * settings.tuning.run_block or 1)
+    ranges = min(ranges, max(affordable, engine.budget.workers))
     ranges = min(ranges, engine.most_passes(len(rows), total))
     if settings.top is not None or ranges < 2 or engine.budget.workers == 1:
         context = engine.context()
