@@ -98,6 +98,32 @@ def test_an_object_counts_once_and_the_output_not_at_all(s3):
     assert dict(wcount.count(paths, workers=1, hidden=True, **inside)) == {"a": 1, "b": 1}
 
 
+def test_an_empty_object_with_a_directorys_name_does_not_hide_it(s3):
+    s3.put("marked/a.txt", b"below")
+    assert wcount.count(s3.put("marked", b""), workers=1) == {"below": 1}
+    assert wcount.count(s3.put("mark", b""), workers=1).stats["files"] == 1
+
+
+def test_an_object_is_never_taken_for_its_namesake(s3):
+    s3.put("query/page", b"plain")
+    with pytest.raises(InputError, match="named twice"):
+        wcount.count([s3.put("query/page?id=1", b"other"), "s3://bucket/query/"], workers=1)
+    s3.put("slash/page", b"plain")
+    s3.put("slash/page/", b"other")
+    with pytest.raises(InputError, match="ends with a slash"):
+        wcount.count("s3://bucket/slash/", workers=1)
+
+
+def test_a_work_directory_whose_name_looks_like_a_pattern_is_cleaned(s3):
+    wcount.count(s3.put("one.txt", b"one"), work_dir="s3://bucket/odd[1]*", workers=1)
+    assert s3.left_under("odd") == []
+
+
+def test_a_scheme_may_be_in_capitals():
+    url = located("HTTPS://name:hush@host/A")
+    assert (url, address_of(url)) == ("https://host/A", "https://name:hush@host/A")
+
+
 def test_a_listing_of_many_pages(s3, monkeypatch):
     import s3fs
 

@@ -38,11 +38,13 @@ def is_web(path: str) -> bool:
 
 def located(path: str) -> str:
     """What a user gave, safe to show. A file:// URL becomes its path."""
-    if type(path) is Alias or not is_url(path):
+    scheme, mark, rest = path.partition("://")
+    if type(path) is Alias or not is_url(scheme.lower() + mark):
         return path
-    if path.startswith("file://"):
-        return path.removeprefix("file://")
-    scheme, _, rest = path.partition("://")
+    scheme = scheme.lower()
+    if scheme == "file":
+        return rest
+    path = f"{scheme}://{rest}"
     if is_web(path):
         rest = re.sub(rf"\A(?:{_LOGIN}|[^/?]*@)|\?.*", "", rest, flags=re.DOTALL)
     else:  # where a question mark may be part of a name

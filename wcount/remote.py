@@ -1,5 +1,6 @@
 """Objects behind URLs, through fsspec. Every failure is an OSError that is safe to show."""
 
+import glob
 import io
 import os
 from collections.abc import Iterator
@@ -82,6 +83,15 @@ def _opened(url: str) -> Iterator[tuple[Any, str]]:
 def look_up(url: str) -> Entry:
     with _opened(url) as (system, path):
         return _entry(system.info(path))
+
+
+def marks_directory(url: str) -> bool:
+    """Whether an empty object has others below it. Some tools make one for each directory."""
+    if _protocol(url) not in _OBJECT_STORES:
+        return False
+    with suppress(OSError):  # a user who may read an object need not be allowed to list
+        return bool(list_tree(url))
+    return False
 
 
 def has_ranges(url: str) -> bool:
@@ -209,7 +219,7 @@ def remove(url: str) -> None:
 
 def remove_tree(url: str) -> None:
     with suppress(FileNotFoundError), _opened(url) as (system, path):
-        system.rm(path, recursive=True)
+        system.rm(glob.escape(path), recursive=True)
     if _protocol(url) in _S3:
         # The parts that a killed worker had sent are in no listing, but are stored and billed.
         with suppress(OSError), _opened(url) as (system, path):

@@ -29,6 +29,8 @@ def _entry_of(url: str) -> remote.Entry | OSError:
     """What cannot be read by ranges has no size, like a pipe."""
     try:
         entry = remote.look_up(url)
+        if not (entry.size or entry.is_directory):
+            return entry._replace(is_directory=remote.marks_directory(url))
         return entry._replace(size=-1) if entry.size > 0 and not remote.has_ranges(url) else entry
     except OSError as error:
         return error
@@ -40,7 +42,9 @@ class UrlWalk:
     def __init__(
         self, selection: Selection, notes: Notes, paths: Collection[str], ignore: Iterable[str]
     ) -> None:
-        _refuse_namesakes(paths)
+        self._addresses: dict[str, str] = {}
+        for url in paths:
+            self._refuse_namesake(url)
         self._selection = selection
         self._notes = notes
         self._named = set(paths)
@@ -75,6 +79,8 @@ class UrlWalk:
         sources = []
         for name, entry in remote.list_tree(root):
             path = inside(root, name)
+            if path in self._named:
+                self._refuse_namesake(path)
             if path in self._named or path in self._seen:
                 continue
             if objection := self._objection(root.rstrip("/"), name):
@@ -86,6 +92,11 @@ class UrlWalk:
                 self._seen.add(path)
                 sources.append(Source(path, entry.size, _stamp(entry), False))
         return sources
+
+    def _refuse_namesake(self, url: str) -> None:
+        """Files are told apart by the names that are shown, which have no login and no query."""
+        if self._addresses.setdefault(url, address_of(url)) != address_of(url):
+            raise InputError(url, "named twice, with different credentials or queries")
 
     def _objection(self, root: str, name: str) -> tuple[str, str] | None:
         """The directory or object that is passed over, and why."""
@@ -184,6 +195,8 @@ class _OpenObject(OpenSource):
 
 def open_url(source: Source) -> OpenSource:
     url, size = source.path, source.size
+    if size > 0 and url.endswith("/") and not is_web(url):  # fsspec would read its namesake
+        raise OSError("an object whose name ends with a slash cannot be read")
     if size < 0 and not is_web(url):
         entry = remote.look_up(url)
         if entry.is_directory:
@@ -192,11 +205,3 @@ def open_url(source: Source) -> OpenSource:
     if size < 0:
         return OpenSource(source, remote.Download(url))
     return _OpenObject(source, _RangedFile(url, size))
-
-
-def _refuse_namesakes(urls: Iterable[str]) -> None:
-    """Files are told apart by the names that are shown, which have no login and no query."""
-    addresses: dict[str, str] = {}
-    for url in urls:
-        if addresses.setdefault(url, address_of(url)) != address_of(url):
-            raise InputError(url, "named twice, with different credentials or queries")
