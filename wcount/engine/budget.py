@@ -10,7 +10,7 @@ MB = 1 << 20
 _PARENT = 26 * MB  # the interpreter, the modules, and the libraries' pages
 _WORKER_PROCESS = 12 * MB
 _TASK_BUFFERS = 4 * MB
-_SMALLEST_TASK = 6 * MB
+SMALLEST_TASK = 6 * MB
 _PARTITION_INPUT = 8 * MB
 _CACHED_PARTITIONS = 64
 _CHUNKS_PER_WORKER = 4  # the parent's copy, one in transit, the worker's, and one being read
@@ -50,10 +50,10 @@ def share_out(settings: Settings, needs: Needs) -> Budget:
     overhead = _TASK_BUFFERS + needs.worker
     process = _WORKER_PROCESS if settings.executor == "process" else 0
     pooled = free - needs.copied if process else free
-    workers = min(workers, pooled // (overhead + process + 2 * _SMALLEST_TASK))
+    workers = min(workers, pooled // (overhead + process + 2 * SMALLEST_TASK))
     share = pooled // workers - overhead - process if workers > 1 else free - overhead
-    if share < _SMALLEST_TASK:
-        minimum = -(-(total + _SMALLEST_TASK - share) // MB)
+    if share < SMALLEST_TASK:
+        minimum = -(-(total + SMALLEST_TASK - share) // MB)
         raise UsageError(f"this run needs --memory {minimum}M or more, and has {total // MB}M")
     chunk = min(settings.tuning.stream_chunk, share // (2 * _CHUNKS_PER_WORKER + 2))
     if needs.streams and workers > 1:

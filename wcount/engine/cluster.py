@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from wcount import storage
 from wcount.engine import cluster_checks, cluster_worker
-from wcount.engine.budget import MB, Budget, Needs
+from wcount.engine.budget import MB, SMALLEST_TASK, Budget, Needs
 from wcount.engine.cluster_worker import TOPIC, Order, Staged
 from wcount.engine.tasks import Allowance, Lost, Outcome, Task
 from wcount.errors import UsageError, WorkerError, cause_of, require
@@ -26,7 +26,6 @@ _POLL_SECONDS = 0.2
 _ROLL_CALL_SECONDS = 2
 _REPORTS_A_SECOND = 500  # from all workers together
 _TASK_BUFFERS = 4 * MB
-_SMALLEST_TASK = 6 * MB
 _STOP_SECONDS = 10
 
 # A client has one handler for a topic, and a scheduler never forgets a topic, so runs share one.
@@ -87,7 +86,7 @@ class Cluster:
         workers = min(len(self._shares), settings.workers or len(self._shares))
         share, worker = min(self._shares)
         self._overhead = overhead = _TASK_BUFFERS + needs.worker
-        least = overhead + _SMALLEST_TASK * (2 if needs.streams else 1)
+        least = overhead + SMALLEST_TASK * (2 if needs.streams else 1)
         if share < least:
             raise WorkerError(
                 f"the worker {worker} can spare {max(share, 0) // MB}M for each thread, and this "

@@ -20,6 +20,7 @@ from zlib import crc32
 
 from wcount import __version__, storage
 from wcount._native.segmenter import UNICODE_VERSION
+from wcount.engine.budget import SMALLEST_TASK
 from wcount.engine.machine import usable_memory
 from wcount.engine.tasks import Allowance, Outcome, Task, new_path, perform
 from wcount.errors import StorageError, WcountError, WorkerError, cause_of, require
@@ -30,7 +31,6 @@ _LARGEST_MESSAGE = 64 << 10
 # Dask starts to evict other work's data at this share of a worker's limit, and pauses at 0.8.
 _USABLE_SHARE = 0.6
 _WORKER_ITSELF = 128 << 20
-_SMALLEST_TASK = 6 << 20
 
 _stopped: deque[str] = deque(maxlen=1024)
 _active: list[str] = []  # the run of each task in progress
@@ -181,7 +181,7 @@ def _perform(worker: Any, order: Order, progress: "_Progress") -> Outcome:
     if error := mismatch(worker.address, versions(order.versions), order.versions):
         raise error
     task = pickle.loads(order.work if isinstance(order.work, bytes) else order.work.read())
-    spared = max(_own_share(worker) - order.overhead, _SMALLEST_TASK)
+    spared = max(_own_share(worker) - order.overhead, SMALLEST_TASK)
     allowance = order.allowance._replace(memory=min(order.allowance.memory, spared))
     name = f"{worker.address} {threading.get_ident()}"
     outcome = perform(task, allowance, progress.advance, name)
