@@ -9,7 +9,7 @@ class Tuning(NamedTuple):
 
     scanner: str = "auto"
     read_buffer: int = 256 << 10
-    run_block: int = 32 << 10
+    run_block: int = 64 << 10
     stream_chunk: int = 16 << 20
     smallest_task: int = 8 << 20
     largest_table: int = 256 << 20
