@@ -34,6 +34,7 @@ def copy(tmp_path, monkeypatch, no_waiting):  # noqa: F811
     """The fixtures, with the times and inodes that a checkout cannot keep."""
     monkeypatch.chdir(shutil.copytree(FIXTURES, tmp_path / "copy"))
     monkeypatch.setattr(files, "stamp_of", lambda status: STAMP)
+    monkeypatch.setattr(files, "plain_sources", lambda directory, prefix, names, *_: names)
 
 
 def assert_as_recorded(job, **options):

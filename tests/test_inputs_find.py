@@ -170,7 +170,16 @@ def test_deep_trees_need_few_descriptors_and_plain_text_few_imports(tmp_path):
         reader = Reader(settings, None, notes, lambda _: None)
         for source in find(sys.argv[1:], settings, notes):
             list(reader.parts(Split(source, 0, -1)))
-        print(notes.files, *(m for m in set(sys.modules) - before if not m.startswith("wcount")))
+        loaded = set(sys.modules) - before
+        print(notes.files, *(m for m in loaded if not m.startswith("wcount") and "cython" not in m))
     """
     output = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True)
     assert output.split() == ["99"]
+
+
+@pytest.mark.parametrize("mtime_ns", [-(10**18), -1, 0, 1_700_000_000_123_456_789, 2**33 * 10**9])
+def test_walked_and_named_files_get_the_same_stamp(tree, mtime_ns):
+    os.utime("d/a.txt", ns=(0, mtime_ns))
+    walked, named = (find([path], Settings(), Notes())[0] for path in ("d", "d/a.txt"))
+    assert walked == named._replace(named=False)
+    assert run("d").notes.changed == []

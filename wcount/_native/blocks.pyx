@@ -5,7 +5,7 @@ from libc.stdint cimport uint8_t
 from libc.stdlib cimport free, realloc
 
 from .keys cimport PADDING
-from .records cimport BLOBS, COUNTS, DOCS, Record
+from .records cimport BLOBS, COUNTS, DOCS
 
 LAYOUT_COUNTS, LAYOUT_DOCS, LAYOUT_BLOBS = COUNTS, DOCS, BLOBS
 
@@ -17,7 +17,7 @@ cdef int refuse_block() except -1 nogil:
 
 @cython.final
 cdef class BlockBuilder:
-    """Both ways to add need 32 readable bytes at their source, and return 1 once it is full."""
+    """`add_record` and `add_encoded` need padded sources, and return 1 once it is full."""
 
     def __cinit__(self, int layout, size_t target):
         self.layout = layout
@@ -25,12 +25,6 @@ cdef class BlockBuilder:
 
     def __dealloc__(self):
         free(self.data)
-
-    cdef int add(self, const Record* record) except -1 nogil:
-        return add_record(self, record)
-
-    cdef int add_encoded(self, const uint8_t* record, size_t size) except -1 nogil:
-        return add_encoded(self, record, size)
 
     cdef int _make_room(self, size_t size) except -1 nogil:
         cdef size_t capacity = max(self.size, self.target) + size

@@ -1,6 +1,7 @@
 """Cut large files and batch small ones, so that any corpus keeps every worker busy."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from wcount.errors import UsageError
@@ -10,7 +11,9 @@ FILE_COST = 4096  # opening a file takes as long as counting this many bytes
 _URL_COST = 512 << 10  # and a request far longer
 _LARGEST_TASK = 1 << 30  # bounds the work that is lost with a worker
 _MOST_FILES = 8192  # in a task, so that its message stays small
-_ROUND_SHARE = 0.7
+_ROUND_SHARE = 0.8
+
+_new_split: Callable[[tuple[Any, int, int]], Split] = partial(tuple.__new__, Split)  # twice as fast
 
 
 class Texts(NamedTuple):
@@ -31,7 +34,8 @@ class Splits(list[Split]):
 
 
 def _splits_of(sources: tuple[Any, ...], starts: Iterable[int], ends: Iterable[int]) -> Splits:
-    return Splits(map(Split, map(Source, *sources), starts, ends))
+    whole = map(partial(tuple.__new__, Source), zip(*sources, strict=True))
+    return Splits(map(_new_split, zip(whole, starts, ends, strict=True)))
 
 
 class Batch(NamedTuple):
@@ -78,7 +82,7 @@ def plan(
             end = start + room if how == "ranges" and size - start > room + smallest // 4 else size
             if not pieces:
                 order = place, start
-            pieces.append(Split(source, start, end))
+            pieces.append(_new_split((source, start, end)))
             room -= end - start + _opening_cost(source)
             if room <= 0 or len(pieces) == _MOST_FILES:
                 close()

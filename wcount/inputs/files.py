@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from wcount._native.small_files import plain_sources
 from wcount.errors import InputError, cause_of
 from wcount.inputs.pieces import Blocks, Source
 from wcount.locations import address_of, is_url
@@ -30,31 +31,13 @@ def source_of(path: str, status: os.stat_result, named: bool) -> Source:
     return Source(path, status.st_size, stamp_of(status), named)
 
 
-def list_directory(path: str) -> Iterator[tuple[str, os.stat_result]]:
-    """The entries by name, with links not followed."""
-    directory = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+def list_directory(prefix: str, own_inodes: set[int]) -> list[Source | str]:
+    """The entries in order: plain files as sources, and the names of those that need a look."""
+    directory = os.open(prefix, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        for name in sorted(os.listdir(directory)):
-            try:
-                yield name, os.lstat(name, dir_fd=directory)
-            except FileNotFoundError:
-                continue  # removed since the listing
+        return plain_sources(directory, prefix, sorted(os.listdir(directory)), Source, own_inodes)
     finally:
         os.close(directory)
-
-
-def read_small(source: Source, buffers: list[bytearray]) -> bool:
-    """Read a file in one call. False if it is not as the walk saw it, or cannot be read."""
-    try:
-        # A URL names no file here, and if one has that name, it has another stamp.
-        descriptor = os.open(address_of(source.path), os.O_RDONLY | os.O_NONBLOCK)
-        try:
-            size = os.readv(descriptor, buffers)
-            return size == source.size and stamp_of(os.fstat(descriptor)) == source.stamp
-        finally:
-            os.close(descriptor)
-    except OSError:
-        return False
 
 
 class Vanished(InputError):

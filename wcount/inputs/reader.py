@@ -4,18 +4,20 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from itertools import chain
 
+from wcount._native.small_files import read_unchanged
 from wcount.errors import InputError
 from wcount.inputs.archives import zip_members
 from wcount.inputs.cutting import StreamCutter, cut_range, cutter_for
 from wcount.inputs.decoding import HEAD, codec_name
 from wcount.inputs.fields import Fields
-from wcount.inputs.files import OpenSource, Vanished, open_source, read_small
+from wcount.inputs.files import OpenSource, Vanished, open_source
 from wcount.inputs.kinds import TELLING_STARTS, asks_for_field, identify
 from wcount.inputs.names import TELLING_SUFFIXES
 from wcount.inputs.notes import Notes
 from wcount.inputs.pieces import Blocks, Chunk, Cutter, Part, Source, Split
 from wcount.inputs.planning import has_ranges
 from wcount.inputs.unpacking import Content, Unpacker, hold, in_memory
+from wcount.locations import address_of
 from wcount.settings import Settings
 
 _FIRST_BYTES = frozenset(start[0] for start in TELLING_STARTS)
@@ -44,8 +46,8 @@ class Reader:
         self._advance = advance
         self._leave_out = leave_out
         self._unpacker = Unpacker(settings, notes, advance, leave_out, on_bad_member)
-        self._buffers = [bytearray(settings.tuning.read_buffer)]
-        self._view = memoryview(self._buffers[0])
+        self._buffer = bytearray(settings.tuning.read_buffer)
+        self._view = memoryview(self._buffer)
         is_plain = settings.input_format in (None, "text") and not asks_for_field(settings)
         is_plain &= codec_name(settings.encoding) == "utf-8"
         self._small = len(self._view) if is_plain else 0
@@ -57,18 +59,19 @@ class Reader:
         if isinstance(piece, Chunk):
             return self._chunk_parts(piece)
         source, start, end = piece
-        path, size, _, _ = source
+        path, size, stamp, _ = source
         if path in self._leave_out:
             return iter(())
+        buffer = self._buffer
         # Most files of a tree are small and plainly text, and are worth a path of their own.
         if (
             0 <= size < self._small
             and not start
             and not 0 <= end < size
             and path[path.rfind(".") :].lower() not in TELLING_SUFFIXES
-            and read_small(source, self._buffers)
+            # A URL names no file here, and if one has that name, it has another stamp.
+            and read_unchanged(address_of(path), size, stamp, buffer)
         ):
-            buffer = self._buffers[0]
             head = size if size < HEAD else HEAD
             if (
                 buffer.find(0, 0, head) < 0

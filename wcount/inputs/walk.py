@@ -64,6 +64,7 @@ class _Walk:
                 status = os.stat(path)
                 if S_ISREG(status.st_mode) or S_ISDIR(status.st_mode):
                     self.own.add((status.st_dev, status.st_ino))
+        self.own_inodes = {inode for _, inode in self.own}
         self.entered: set[_Identity] = set()
         # No directory is entered twice, so only files named or linked to can be met again.
         self.repeatable_inodes: set[int] = set()
@@ -141,7 +142,13 @@ class _Walk:
         entries: list[Source | str] = []
         prefix = os.path.join(directory, "")
         selection, own, pass_over = self.selection, self.own, self.notes.pass_over
-        for name, status in list_directory(directory):
+        for name in list_directory(prefix, self.own_inodes):
+            if not isinstance(name, str):
+                if not selection.has_globs or selection.wants_file(name.path):
+                    entries.append(name)
+                else:
+                    pass_over("excluded")
+                continue
             if name[0] in "._":
                 if name.startswith(OWN_PREFIX):
                     pass_over("own output")
@@ -150,6 +157,10 @@ class _Walk:
                     pass_over("hidden")
                     continue
             path = prefix + name
+            try:
+                status = os.lstat(path)
+            except FileNotFoundError:
+                continue  # removed since the listing
             is_link = S_ISLNK(status.st_mode)
             if is_link:
                 with suppress(OSError):
