@@ -6,7 +6,7 @@
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from .backlog cimport Backlog, Presence, append_entry
-from .keys cimport prefetch
+from .keys cimport prefetch, trailing_zeros
 from .scanner cimport Cell, same_cells
 
 cdef struct Holder:
@@ -24,17 +24,33 @@ cdef inline size_t count_once(
     const Frequent* frequent, const Cell* cells, const uint32_t* places, size_t count,
     uint32_t* misses
 ) noexcept nogil:
-    """The hot loop. It has no branch, for no predictor can tell a frequent word from a rare one."""
+    """The hot loop. No predictor can tell a frequent word from a rare one, so hits are bits."""
     cdef Holder* holders = frequent.holders
-    cdef Holder* holder
-    cdef size_t i, hit, missed = 0
-    for i in range(count):
-        holder = holders + places[i]
-        hit = same_cells(cells + i, &holder.cell)
-        holder.count += hit
-        misses[missed] = i
-        missed += 1 - hit
+    cdef size_t i = 0, end, missed = 0
+    cdef uint64_t hits
+    while i < count:
+        end, hits = min(i + 64, count), <uint64_t>-1
+        while i + 4 <= end:
+            hits = 2 * hits + count_if_held(holders, places[i], cells + i)
+            hits = 2 * hits + count_if_held(holders, places[i + 1], cells + i + 1)
+            hits = 2 * hits + count_if_held(holders, places[i + 2], cells + i + 2)
+            hits = 2 * hits + count_if_held(holders, places[i + 3], cells + i + 3)
+            i += 4
+        while i < end:
+            hits = 2 * hits + count_if_held(holders, places[i], cells + i)
+            i += 1
+        while ~hits:
+            misses[missed] = end - 1 - trailing_zeros(~hits)
+            missed += 1
+            hits |= hits + 1
     return missed
+
+
+cdef inline size_t count_if_held(Holder* holders, size_t place, const Cell* cell) noexcept nogil:
+    cdef Holder* holder = <Holder*>(<char*>holders + place)
+    cdef size_t hit = same_cells(cell, &holder.cell)
+    holder.count += hit
+    return hit
 
 
 cdef inline size_t count_in_detail(
@@ -45,9 +61,9 @@ cdef inline size_t count_in_detail(
     cdef Presence* presence
     cdef size_t i, place, hit, missed = 0
     for i in range(count if own.presences != NULL else 0):
-        prefetch(&own.presences[places[i]].first)
+        prefetch(&own.presences[places[i] // sizeof(Holder)].first)
     for i in range(count):
-        place = places[i]
+        place = places[i] // sizeof(Holder)
         hit = same_cells(cells + i, &own.holders[place].cell)
         own.holders[place].count += hit if weights == NULL else hit * weights[i]
         misses[missed] = i

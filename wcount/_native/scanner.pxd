@@ -16,7 +16,7 @@ cdef extern from "simd.h" nogil:
             const uint8_t*, const uint32_t*, size_t, Cell*, uint32_t*, const void*, uint32_t
         ) noexcept nogil
 
-    bint same_cells(const Cell* a, const Cell* b)
+    size_t same_cells(const Cell* a, const Cell* b)
 
 cdef enum:
     STRIDE = 4096  # bytes scanned at a time, so that their edges stay in the nearest cache

@@ -21,8 +21,8 @@ typedef struct {
                          uint32_t *edges);
     /* TEXT_ flags for text[0:size]. Borrows the 3 bytes before it and the one after it. */
     int (*check_text)(uint8_t *text, size_t size);
-    /* For each pair of edges, store its cell and its place in `table`, which has `mask` + 1
-     * places of 32 bytes, and prefetch that. The hash is only quick: collisions must be harmless. */
+    /* For each pair of edges, store its cell and a place in `table`, an offset made of the bits
+     * in `mask`, and prefetch that. The hash is only quick: collisions must be harmless. */
     void (*load_cells)(const uint8_t *text, const uint32_t *edges, size_t count, Cell *cells,
                        uint32_t *places, const void *table, uint32_t mask);
 } Scanner;
@@ -89,15 +89,15 @@ ALWAYS_INLINE void load_cells_with(uint32_t (*hash_of)(Cell), const uint8_t *tex
         Cell cell;
         memcpy(&cell, text + start, CELL_SIZE);
         cells[i] = cell |= FILLERS[length < CELL_SIZE + 1 ? length : CELL_SIZE + 1];
-        places[i] = hash_of(cell) & mask;
-        __builtin_prefetch((const Cell *)table + 2 * places[i]);
+        uint32_t place = places[i] = hash_of(cell) & mask;
+        __builtin_prefetch((const char *)table + place);
     }
 }
 
 ALWAYS_INLINE uint32_t hash_by_product(Cell cell) {
     uint64_t halves[2];
     memcpy(halves, &cell, CELL_SIZE);
-    return (halves[0] * 0x9E3779B97F4A7C15 + halves[1] * 0xBF58476D1CE4E5B9) >> 47;
+    return (halves[0] * 0x9E3779B97F4A7C15 + halves[1] * 0xBF58476D1CE4E5B9) >> 43;
 }
 
 #define DEFINE_SCANNER(name, target, hash_of)                                                     \
@@ -172,9 +172,9 @@ ALWAYS_INLINE uint64_t spaces_neon(const uint8_t *text) {
 DEFINE_SCANNER(neon, , hash_by_product)
 #endif
 
-ALWAYS_INLINE int same_cells(const Cell *a, const Cell *b) {
+ALWAYS_INLINE size_t same_cells(const Cell *a, const Cell *b) {
 #if defined(__x86_64__)
-    return _mm_movemask_epi8((__m128i)(*a == *b)) == 0xFFFF;
+    return (uint32_t)(_mm_movemask_epi8((__m128i)(*a == *b)) + 1) >> 16;
 #else
     uint64_t halves[2];
     Cell difference = *a ^ *b;

@@ -115,7 +115,8 @@ cdef int add_part(Table table, const Batch* batch) except -1 nogil:
     cdef size_t missed, i, step
     cdef int passed_over
     table.scanner.load_cells(
-        batch.text, batch.edges, batch.count, cells, places, frequent.holders, frequent.size - 1
+        batch.text, batch.edges, batch.count, cells, places, frequent.holders,
+        (frequent.size - 1) * sizeof(Holder)
     )
     if batch.weights == NULL and not table.with_docs:
         missed = count_once(frequent, cells, places, batch.count, misses)
@@ -132,7 +133,7 @@ cdef int add_part(Table table, const Batch* batch) except -1 nogil:
     step = CHALLENGE_EVERY if table.misses > 2 * frequent.size else CHALLENGE_AT_FIRST
     table.misses += missed
     while i < missed:
-        challenge(frequent, &table.backlog, cells + misses[i], places[misses[i]])
+        challenge(frequent, &table.backlog, cells + misses[i], places[misses[i]] // sizeof(Holder))
         i += step
     table.until_challenge = i - missed
     return passed_over

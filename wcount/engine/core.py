@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 ATTEMPTS = 3
 _PARTITIONS_PER_WORKER = 4
 _MOST_DEFAULT_PARTITIONS = 1024
+_TINY_TABLE = 8 << 20
 URL_LIBRARIES = 72 << 20  # fsspec and a backend, in each process that opens a URL
 URL_BUFFERS = 40 << 20  # one request being read, and one part being uploaded
 
@@ -94,7 +95,10 @@ class Engine:
             needs = needs._replace(parent=needs.parent + URL_LIBRARIES + URL_BUFFERS)
         budget = self.cluster.share_out(needs) if self.cluster else share_out(settings, needs)
         self.budget = budget
-        self.allowance = Allowance(self._workspace.path, budget.task_memory, settings.tuning)
+        tuning = settings.tuning
+        if is_tiny:  # clearing a large table would take longer than the count
+            tuning = tuning._replace(largest_table=min(tuning.largest_table, _TINY_TABLE))
+        self.allowance = Allowance(self._workspace.path, budget.task_memory, tuning)
         usual = default_partitions(budget.workers)
         usual = usual if self.cluster else max(usual, needs.partitions)
         self.partitions = settings.partitions or (1 if is_tiny else usual)
