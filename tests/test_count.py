@@ -182,3 +182,15 @@ def test_against_scikit_learn(tune, ngram):
     tune()
     counts = wcount.count_texts(documents, ngram=ngram, docs=True, workers=2)
     assert {word: (count, counts.docs(word)) for word, count in counts.items()} == expected
+
+
+def test_words_fill_their_table_while_the_pieces_are_spilled(tmp_path, tune):
+    """Both tables write to one file, so a spill of words must not land inside a run of pieces."""
+    rng = random.Random(4)
+    words = ["".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=4)) for _ in range(60_000)]
+    pieces = [word if n % 2 else "-".join(rng.choices(words, k=6)) for n, word in enumerate(words)]
+    (tmp_path / "a").write_text(" ".join(pieces))
+    tune(largest_table=1 << 20, smallest_task=1 << 30, read_buffer=4096, run_block=300)
+    counts = wcount.count(tmp_path / "a", partitions=2, sort="word")
+    assert list(counts.items()) == sorted(Counter(re.split("[ -]", " ".join(pieces))).items())
+    assert counts.stats["phases"]["map"]["spills"] > 6

@@ -1,5 +1,5 @@
-# Words that wait to be counted, appended to a chain of chunks for each partition. Adding them to
-# one large table would miss the processor's caches every time; one partition's words fit them.
+# Words that wait to be counted, in chains of chunks: one for each partition and range of first
+# bytes. Adding them to one large table would miss the processor's caches; one chain's words fit.
 #
 # An entry is a record of the COUNTS layout and, if documents are counted, a Presence in varints.
 
@@ -34,6 +34,7 @@ cdef struct Chain:
 cdef struct Backlog:
     Chain* chains
     uint32_t partitions
+    uint32_t first_bits  # of a key, which choose among its partition's chains
     uint8_t* pool
     size_t used
     size_t capacity
@@ -42,7 +43,7 @@ cdef struct Backlog:
 
 
 cdef inline void clear_backlog(Backlog* backlog) noexcept nogil:
-    memset(backlog.chains, 0, backlog.partitions * sizeof(Chain))
+    memset(backlog.chains, 0, (backlog.partitions << backlog.first_bits) * sizeof(Chain))
     backlog.used = backlog.most_entries = 0
 
 
@@ -50,8 +51,8 @@ cdef inline int append_entry(
     Backlog* backlog, const uint8_t* padded, size_t length, uint64_t count, const Presence* presence
 ) except -1 nogil:
     cdef Key seed = partition_seed()
-    cdef Chain* chain = backlog.chains
-    chain += scaled(hash_padded(padded, length, &seed), backlog.partitions)
+    cdef size_t partition = scaled(hash_padded(padded, length, &seed), backlog.partitions)
+    cdef Chain* chain = backlog.chains + ((partition << 8 | padded[0]) << backlog.first_bits >> 8)
     if unlikely(<size_t>chain.at + length + ENTRY_ROOM > <size_t>chain.limit):
         add_chunk(backlog, chain, length + ENTRY_ROOM)
     cdef uint8_t* out = put_varint(chain.at, length)

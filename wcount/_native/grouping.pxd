@@ -1,4 +1,4 @@
-# Add up one partition's backlog in a hash table, which leaves a slot for each distinct key.
+# Add up one chain of the backlog in a hash table, which leaves a slot for each distinct key.
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memset

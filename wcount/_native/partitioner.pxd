@@ -5,4 +5,5 @@ from .table cimport Table
 cdef class SpillingTable(Table):
     cdef object sink
     cdef BlockBuilder block
+    cdef size_t partition  # of the block
     cdef bint is_spilling

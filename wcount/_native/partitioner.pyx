@@ -73,6 +73,9 @@ cdef class SpillingTable(Table):
             slot = totals.slots + i
             items[i] = Keyed(sort_prefix(text_of(slot), length_of(slot)), slot)
         sort_by_text(items, items + count, count, 0)
+        if partition != self.partition:
+            write_block(self)
+            self.partition = partition
         for i in range(count):
             prefetch_owners(items, i, count)
             slot = <const Slot*>items[i].owner
@@ -82,18 +85,25 @@ cdef class SpillingTable(Table):
                 record.docs = presence.docs << 2
                 record.docs |= IN_FIRST_DOC * (presence.first == self.first_doc)
                 record.docs |= IN_LAST_DOC * (presence.last == self.last_doc)
-            if add_record(self.block, &record) or i + 1 == count:
-                self.is_spilling = True
-                with gil:
-                    self.sink.write(partition, self.block.take())
+            if add_record(self.block, &record):
+                write_block(self)
         return 0
 
     cdef int end_spill(self) except -1 nogil:
+        write_block(self)
         if self.is_spilling:
             self.is_spilling = False
             with gil:
                 self.sink.end_spill(self.first_doc, self.last_doc)
         return 0
+
+
+cdef int write_block(SpillingTable table) except -1 nogil:
+    if table.block.size:
+        table.is_spilling = True
+        with gil:
+            table.sink.write(table.partition, table.block.take())
+    return 0
 
 
 cdef inline void prefetch_owners(const Keyed* items, size_t i, size_t count) noexcept nogil:

@@ -15,7 +15,7 @@ cdef struct Batch:
     const uint64_t* weights  # NULL for 1 each
     const uint64_t* docs  # the number of each word's document, from 1 and never falling
 
-# A partition's distinct keys, with 32 bytes of scratch for each.
+# A chain's distinct keys, with 32 bytes of scratch for each.
 cdef struct Totals:
     Slot* slots
     const Presence* presences

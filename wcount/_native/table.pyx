@@ -1,6 +1,6 @@
 """The combining table, within a fixed number of bytes.
 
-Frequent words are counted at once. The rest wait, and are added up a partition at a time.
+Frequent words are counted at once. The rest wait, and are added up a chain at a time.
 """
 
 from libc.stdint cimport UINT32_MAX, uint8_t, uint32_t, uint64_t
@@ -17,13 +17,15 @@ cdef enum:
     MOST_FREQUENT = 1 << 16
     CHALLENGE_EVERY = 16  # misses
     CHALLENGE_AT_FIRST = 2  # while the places are mostly empty
+    MOST_CHAINS = 2048
+    CHAIN_ROOM = 16 << 10
     SCRATCH = 32
     LARGEST_BUDGET = 1 << 30
     OVERSHOOT = 48 << 20  # address space for the batch that fills the table
 
 
 cdef class Table:
-    """Its owner calls `spill` once it is full, and that calls `drain` for each partition."""
+    """Its owner calls `spill` once it is full, and that calls `drain` for each chain in order."""
 
     def __init__(self, uint32_t partitions, size_t budget, bint with_docs, str scanner):
         budget = min(budget, <size_t>LARGEST_BUDGET)
@@ -38,14 +40,18 @@ cdef class Table:
         held += held + self.frequent.size // partitions * self.entry_cost
         self.room = budget - min(held, budget // 2)
 
-        cdef size_t chains = (partitions * sizeof(Chain) + 63) // 64 * 64
-        reserve(&self.memory, chains + budget + OVERSHOOT, budget >= 16 * HUGE_PAGE)
+        cdef size_t chains = partitions, most = min(budget // CHAIN_ROOM, <size_t>MOST_CHAINS)
+        while 2 * chains <= most and self.backlog.first_bits < 8:
+            chains *= 2
+            self.backlog.first_bits += 1
+        cdef size_t heads = (chains * sizeof(Chain) + 63) // 64 * 64
+        reserve(&self.memory, heads + budget + OVERSHOOT, budget >= 16 * HUGE_PAGE)
         self.backlog.chains = <Chain*>self.memory.data
         self.backlog.partitions = partitions
-        self.backlog.pool = self.memory.data + chains
+        self.backlog.pool = self.memory.data + heads
         self.backlog.capacity = budget + OVERSHOOT
         # An odd number of cache lines, so that the chains' ends do not share a cache set.
-        cdef size_t lines = min(max(budget // partitions // 1024, <size_t>5), <size_t>255)
+        cdef size_t lines = min(max(budget // chains // 1024, <size_t>5), <size_t>255)
         self.backlog.chunk_size = 64 * (lines | 1)
 
     def __dealloc__(self):
@@ -75,12 +81,12 @@ cdef class Table:
         return self.backlog.used + self.backlog.most_entries * self.entry_cost > self.room
 
     cdef int spill(self) except -1 nogil:
-        cdef size_t place, partition
+        cdef size_t place, chain
         for place in range(self.frequent.size):
             hand_over(&self.frequent, &self.backlog, place)
-        for partition in range(self.backlog.partitions):
-            if self.backlog.chains[partition].entries:
-                drain_chain(self, partition)
+        for chain in range(self.backlog.partitions << self.backlog.first_bits):
+            if self.backlog.chains[chain].entries:
+                drain_chain(self, chain)
         self.end_spill()
         clear_backlog(&self.backlog)
         self.first_doc = 0
@@ -163,9 +169,9 @@ cdef inline int put_off(
     return passed_over
 
 
-cdef int drain_chain(Table table, size_t partition) except -1 nogil:
+cdef int drain_chain(Table table, size_t number) except -1 nogil:
     """Works in the part of the pool that the chunks have left free."""
-    cdef Chain* chain = table.backlog.chains + partition
+    cdef Chain* chain = table.backlog.chains + number
     cdef size_t most = chain.entries + 2  # slot 0, and the vacant one
     cdef Groups groups
     if table.backlog.used + most * table.entry_cost + PADDING > table.backlog.capacity:
@@ -179,4 +185,4 @@ cdef int drain_chain(Table table, size_t partition) except -1 nogil:
     cdef Totals totals = Totals(groups.slots + 1, NULL, groups.count, scratch)
     if table.with_docs:
         totals.presences = groups.presences + 1
-    return table.drain(partition, &totals)
+    return table.drain(number >> table.backlog.first_bits, &totals)

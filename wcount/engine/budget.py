@@ -12,7 +12,7 @@ _WORKER_PROCESS = 12 * MB
 _TASK_BUFFERS = 4 * MB
 SMALLEST_TASK = 6 * MB
 _PARTITION_INPUT = 8 * MB
-_CACHED_PARTITIONS = 32
+_CACHED_PARTITIONS = 16
 _CHUNKS_PER_WORKER = 4  # the parent's copy, one in transit, the worker's, and one being read
 
 
@@ -34,9 +34,9 @@ class Budget(NamedTuple):
 
 
 def partitions_for(size: int | None) -> int:
-    """Enough for so much input that one partition of a spill is sorted within the caches."""
+    """Enough for so much input that a spill is sorted in parts that fit the caches."""
     if size is None:
-        return _CACHED_PARTITIONS // 2
+        return _CACHED_PARTITIONS
     return min(1 << (size // _PARTITION_INPUT).bit_length(), _CACHED_PARTITIONS)
 
 
