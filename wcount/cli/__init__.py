@@ -1,6 +1,5 @@
 """The command line: one module a command, each a thin layer on the Python API."""
 
-import atexit
 import gc
 import os
 import signal
@@ -21,9 +20,6 @@ class _Stopped(BaseException):
 
 
 def main() -> NoReturn:
-    finished: list[int] = []
-    if sys.argv[1:2] != ["run"]:  # a user's job may have files to close
-        atexit.register(_leave_early, finished)  # first, so that it runs last
     try:
         sys.unraisablehook = _stop_later
         # A signal that is ignored, as under nohup, stays so.
@@ -45,14 +41,7 @@ def main() -> NoReturn:
         signal.signal(-status, signal.SIG_DFL)
         os.kill(os.getpid(), -status)
         status = 128 - status  # the first process of a container survives its own signal
-    finished.append(status)
     sys.exit(status)
-
-
-def _leave_early(finished: list[int]) -> None:
-    """All is written, and taking the modules apart would be a tenth of a small run."""
-    for status in finished:
-        os._exit(status)
 
 
 def _stop(number: int, frame: FrameType | None) -> None:
