@@ -90,7 +90,7 @@ class CachedPhase(MapPhase):
             "reused_files": whole,
             "reused_bytes": size,
             "read_files": len(self._sources) - whole,
-            "read_bytes": sum(max(source.size, 0) for source in self._sources) - size,
+            "read_bytes": sum(source.size for source in self._sources if source.size > 0) - size,
             "entries": len(self._entries),
             "removed_entries": self._removed,
             "damaged_entries": self._damaged,

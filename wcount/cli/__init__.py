@@ -41,6 +41,8 @@ def main() -> NoReturn:
         signal.signal(-status, signal.SIG_DFL)
         os.kill(os.getpid(), -status)
         status = 128 - status  # the first process of a container survives its own signal
+    if sys.argv[1:2] != ["run"]:  # a user's job may have left files for the collector to close
+        gc.freeze()  # the last collections would be a twentieth of a small run
     sys.exit(status)
 
 

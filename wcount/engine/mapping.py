@@ -56,7 +56,7 @@ def begin_map(
         except InputError:  # the task will meet it again, and knows whether to fail or skip
             return "whole"
 
-    total = sum(max(source.size, 0) for source in sources)
+    total = sum(source.size for source in sources if source.size > 0)
     has_pipes = any(source.size < 0 for source in sources)
     reading = extra_memory(sources, settings)
     listing = sum(_SOURCE_COST + len(source.path) for source in sources)
