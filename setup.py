@@ -4,6 +4,8 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 NATIVE = Path("wcount/_native")
+# Cython's code for memory views, generated and compiled once instead of in every module.
+SHARED = "wcount._native._shared"
 
 extensions = [
     Extension(
@@ -18,6 +20,10 @@ extensions = [
 directives = {"language_level": 3, "boundscheck": False, "wraparound": False, "cdivision": True}
 
 setup(
-    ext_modules=cythonize(extensions, compiler_directives=directives),
+    ext_modules=cythonize(
+        [*extensions, Extension(SHARED, [str(NATIVE / "_shared.c")])],
+        compiler_directives=directives,
+        shared_utility_qualified_name=SHARED,
+    ),
     options={"build_ext": {"parallel": True}},
 )

@@ -35,7 +35,7 @@ def distinct() -> Iterator[bytes]:
 
 
 def urls() -> Iterator[bytes]:
-    """One address a line, each with the same first 56 bytes."""
+    """One address a line, each with the same first 57 bytes."""
     prefix = b"https://www.example.org/library/archive/articles/by-name/"
     for block in zipf():
         yield b"".join(prefix + word + b".html\n" for word in block.split())
