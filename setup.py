@@ -5,7 +5,8 @@ from setuptools import Extension, setup
 
 NATIVE = Path("wcount/_native")
 # Cython's code for memory views, generated and compiled once instead of in every module.
-SHARED = "wcount._native._shared"
+# It enters sys.modules under its last name too, which must not be that of a user's module.
+SHARED = "wcount._native._wcount_cython"
 
 extensions = [
     Extension(
@@ -21,7 +22,7 @@ directives = {"language_level": 3, "boundscheck": False, "wraparound": False, "c
 
 setup(
     ext_modules=cythonize(
-        [*extensions, Extension(SHARED, [str(NATIVE / "_shared.c")])],
+        [*extensions, Extension(SHARED, [str(NATIVE / "_wcount_cython.c")])],
         compiler_directives=directives,
         shared_utility_qualified_name=SHARED,
     ),
