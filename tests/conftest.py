@@ -25,6 +25,7 @@ TINY = Tuning(
     largest_table=6000,
     smallest_range=200,
     largest_fan_in=3,
+    buckets=11,
 )
 
 

@@ -81,6 +81,28 @@ def test_random_measures_filters_and_sizes(tmp_path, tune, seed):
     assert rows == oracle.tsv(expected)
 
 
+@pytest.mark.parametrize("seed", range(24))
+def test_the_first_rows_and_the_totals_are_those_of_the_whole_list(tmp_path, tune, seed):
+    rng = random.Random(seed)
+    # Many ties share a start that is longer than the bound by which rare keys are dropped.
+    ties = " ".join(f"{'x' * 300}{rng.randrange(200)}" for _ in range(150)).encode()
+    documents = [*write_corpus(tmp_path / "in", seed), ties]
+    (tmp_path / "in" / "ties.txt").write_bytes(ties)
+    rules = {"tokenizer": rng.choice(["words", "whitespace"]), "ngram": rng.choice([1, 1, 2, 4])}
+    min_count, top = rng.choice([(1, 1), (1, 7), (1, 300), (2, 30), (3, None), (2, 5000)])
+    tune(largest_table=rng.choice([3000, 1 << 20]), buckets=rng.choice([1, 11, 8192]))
+    options = {"workers": rng.choice([1, 3]), "partitions": rng.choice([1, 3, 16]), **rules}
+    whole = wcount.count(tmp_path / "in", encoding_errors="replace", **options)
+    first = wcount.count(
+        tmp_path / "in", encoding_errors="replace", top=top, min_count=min_count, **options
+    )
+    rows = oracle.rows(documents, **rules)
+    assert [*first.items()] == [row for row in rows if row[1] >= min_count][:top]
+    assert first.stats["distinct"] == len(rows)
+    assert first.stats["words"] == sum(count for _, count in rows)
+    assert first.stats["unspaced_words"] == whole.stats["unspaced_words"] > 0
+
+
 def test_ngrams_cross_stretches_with_few_or_no_words(tmp_path, tune):
     text = "".join(f"w{n % 7}{' ' * (n * 37 % 400)} " for n in range(60))
     (tmp_path / "a.gz").write_bytes(gzip.compress(text.encode()))

@@ -40,6 +40,14 @@ def test_the_plain_list_stays_packed():
     assert steps(planned(top=3, min_count=2, docs=True)) == [["Sum", "RankPacked"]]
 
 
+@pytest.mark.parametrize(
+    "options", [{"top": 20}, {"min_count": 2}, {"ngram": 2, "top": 5}], ids=str
+)
+def test_rare_keys_are_never_sorted_unless_a_cache_keeps_them(options):
+    assert steps(planned(**options)) == [["SumBuckets", "RankPacked"]]
+    assert steps(planned(**options, cache="cache")) == [["Sum", "RankPacked"]]
+
+
 def test_a_filter_waits_for_the_join_that_needs_the_rare_rows():
     assert planned(by="party", min_count=5).stages[0].source.min_count == 5
     keywords = planned(by="party", min_count=5, sort="g2")

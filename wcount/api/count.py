@@ -161,9 +161,9 @@ def totals(
     return each if keys else each[()]
 
 
-def start_plan(run: Execution, settings: Settings, output: Output) -> Plan:
+def start_plan(run: Execution, settings: Settings, output: Output, of_lists: bool = False) -> Plan:
     """Make the plan, show it under --verbose, and give the tasks what they will need of it."""
-    plan = make_plan(settings, output, run.keeps_rows)
+    plan = make_plan(settings, output, run.keeps_rows, of_lists)
     for line in str(plan).splitlines() if settings.verbose else ():
         run.log.monitor.debug(f"the plan's {line}")
     run.log.warnings.extend([*plan.rules.warnings, *plan.keys.warnings])

@@ -84,7 +84,7 @@ def run_merge(given: Lists, settings: Settings, keeps_rows: bool = False) -> Res
         shape = settings.replace(
             docs=found.docs, by=by and "group", keys=("group",) * len(found.keys)
         )
-        plan = start_plan(run, shape, output)
+        plan = start_plan(run, shape, output, of_lists=True)
         data = reduce_phase(run, plan, Joined(spills, groups, []), own.settings)
         data = data._replace(words=words)
         summed = figures_of(plan, data, own.settings)._asdict()

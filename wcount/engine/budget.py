@@ -13,6 +13,8 @@ _TASK_BUFFERS = 4 * MB
 SMALLEST_TASK = 6 * MB
 _PARTITION_INPUT = 8 * MB
 _CACHED_PARTITIONS = 16
+_BUCKET_INPUT = MB // 2
+_USUAL_BUCKETS = 1024
 _CHUNKS_PER_WORKER = 4  # The parent and the worker have one each, and a thread is unpacking two.
 
 
@@ -24,6 +26,7 @@ class Needs(NamedTuple):
     streams: bool = False
     partitions: int = 1  # By default there are at least this many.
     spreads_evenly: bool = False  # If so, a few partitions will do, and their rows merge sooner.
+    buckets: int = _USUAL_BUCKETS
     copied: int = 0  # The parent touches this much after a fork, and so holds it twice.
 
 
@@ -39,6 +42,11 @@ def partitions_for(size: int | None) -> int:
     if size is None:
         return _CACHED_PARTITIONS
     return min(1 << (size // _PARTITION_INPUT).bit_length(), _CACHED_PARTITIONS)
+
+
+def buckets_for(size: int | None) -> int:
+    """Return enough buckets that each of this much input is added up within the CPU's caches."""
+    return _USUAL_BUCKETS if size is None else 1 << (size // _BUCKET_INPUT).bit_length()
 
 
 def share_out(settings: Settings, needs: Needs) -> Budget:

@@ -134,11 +134,13 @@ class Engine:
         budget = self.cluster.share_out(needs) if self.cluster else share_out(settings, needs)
         self.budget = budget
         directory = self._workspace.path
-        self.allowance = Allowance(directory, budget.task_memory, settings.tuning, settings.start)
         usual = default_partitions(budget.workers)
         if not self.cluster:
             usual = max(usual // 2, 4) if needs.spreads_evenly else max(usual, needs.partitions)
         self.partitions = settings.partitions or usual
+        buckets = min(max(needs.buckets, self.partitions), settings.tuning.buckets)
+        tuning = settings.tuning._replace(buckets=buckets)
+        self.allowance = Allowance(directory, budget.task_memory, tuning, settings.start)
         if is_tiny:
             self.shrink()
         if settings.verbose:

@@ -6,7 +6,6 @@ On two cores, this saves about 6% of the time that the Linux source takes.
 from collections.abc import Sequence
 
 from wcount.engine.batching import MOST_FILES, Plan, plan
-from wcount.engine.budget import partitions_for
 from wcount.engine.core import Engine
 from wcount.engine.map_task import MapJob
 from wcount.engine.mapping import MapPhase
@@ -43,7 +42,7 @@ class EagerPhase(MapPhase):
             if sum(sizes_of(found)) < self._job.smallest_task // 4:  # The run may yet be tiny.
                 self._next_look = 2 * len(found)
                 return
-            self._least_partitions = partitions_for(None)
+            self._is_size_known = False
             self._allot(found, 0)
             self._shares = self._present_shares()
             self._is_eager = engine.budget.workers > 1

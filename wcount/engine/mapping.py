@@ -8,7 +8,7 @@ from operator import countOf
 from typing import Any, TypeVar
 
 from wcount.engine.batching import Batch, Piece, Plan, batch_chunks, batch_texts, label_of, plan
-from wcount.engine.budget import Needs, partitions_for
+from wcount.engine.budget import Needs, buckets_for, partitions_for
 from wcount.engine.core import Engine
 from wcount.engine.map_task import MapJob, Mapped, map_task, reason_for, with_way_out
 from wcount.engine.tasks import Task
@@ -46,7 +46,7 @@ class MapPhase:
         self._results: dict[Order, Mapped] = {}
         self._stream_notes: dict[int, Notes] = {}
         self._bad: dict[str, str] = {}
-        self._least_partitions = 1
+        self._is_size_known = True  # It is not, if tasks begin before all files are found.
         self._has_one_source = False
         self._growth = GrowthWatch()
 
@@ -71,12 +71,13 @@ class MapPhase:
         reading = extra_memory(self._may_read(sources), engine.settings)
         listing = _SOURCE_COST * len(sources) + sum(map(len, paths_of(sources)))
         ratio = growth(sources)
-        partitions = partitions_for(None if has_pipes else int(total * ratio))
+        size = int(total * ratio) if self._is_size_known and not has_pipes else None
         needs = Needs(
             parent=parent + listing + job.memory + reading * has_streams,
             worker=reading + job.memory,
             streams=has_streams,
-            partitions=max(partitions, self._least_partitions),
+            partitions=partitions_for(size),
+            buckets=buckets_for(size),
             spreads_evenly=job.spreads_evenly,
             copied=listing * 2 // 3,
         )

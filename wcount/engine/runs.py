@@ -178,11 +178,12 @@ class RunFile:
 class SpillWriter:
     """It takes the blocks of each spill in the order of their partitions."""
 
-    def __init__(self, file: RunFile, partitions: int) -> None:
+    def __init__(self, file: RunFile, partitions: int, buckets: int = 0) -> None:
+        """With `buckets`, the runs are to be sorted by hash, into so many in all."""
         self.spills: list[Spill] = []
         self.folds_as: int | None = None
         self._file = file
-        self.partitions = partitions
+        self.partitions, self.buckets = partitions, buckets
         self._offsets = array("Q")
 
     def write(self, partition: int, block: bytes) -> None:

@@ -13,11 +13,13 @@ from wcount.engine.core import Engine
 from wcount.engine.reducing import Input, reduce_spills
 from wcount.engine.runs import RunFile, Spill
 from wcount.engine.tasks import Context
-from wcount.operators.pipeline import Data, Operator, Pipeline, Scope, with_tables
+from wcount.operators.pipeline import Data, Operator, Pipeline, Scope, Source, with_tables
 from wcount.operators.stage_output import RowOrder
 
 _TOP_MEMORY = 1 << 20
 _RANKED_GROWTH = 8  # Runs grow at most this much in the ranker, and small ones need no huge page.
+
+BySpill = Sequence[Sequence[Input]]
 
 
 class Sum(NamedTuple):
@@ -33,21 +35,16 @@ class Sum(NamedTuple):
     partitions: int | None = None  # By default they are the engine's.
 
     def run(self, engine: Engine, operators: Sequence[Operator], data: Data) -> Data:
-        pipeline = Pipeline.of(engine, self, operators, data)
-        results = reduce_spills(engine, data.spills[self.spills], pipeline, self.partitions)
-        sums = [done.sums for done in results]
-        words = sum(each.words for each in sums)
-        return with_tables(
-            data._replace(sums={**data.sums, self.spills: sums}, words=words), results
-        )
+        return reduce_sums(engine, self, self, operators, data)
 
     def merge(
         self, context: Context, spills: Sequence[Spill], runs: list[Iterator[bytes]]
     ) -> SummingMerger:
         return SummingMerger(runs, context.tuning.run_block, self._edges(spills), 0)
 
-    def stream(self, scope: Scope) -> Iterator[bytes]:
-        inputs = self._inputs(scope)
+    def stream(self, scope: Scope, by_spill: BySpill | None = None) -> Iterator[bytes]:
+        """By default it adds up the runs of the task's share."""
+        inputs = self._inputs(scope, scope.share.by_spill if by_spill is None else by_spill)
         if self.needs:
             runs = [self._summed(scope, inputs), self._zeros(scope, self.needs)]
             edges = array("Q", [0] * 4) if self.docs else None
@@ -60,7 +57,7 @@ class Sum(NamedTuple):
             words=sums.words, distinct=sums.distinct, unspaced=sums.unspaced, kept=sums.rows
         )
 
-    def _inputs(self, scope: Scope) -> Sequence[Input]:
+    def _inputs(self, scope: Scope, by_spill: BySpill) -> Sequence[Input]:
         """Merge runs until they are few enough to be read at once."""
         context = scope.context
 
@@ -71,7 +68,6 @@ class Sum(NamedTuple):
         def narrowed(some: Sequence[Input]) -> Sequence[Input]:
             return context.narrow(some, lambda item: item.run, merged, context.memory // 2)
 
-        by_spill = scope.share.by_spill
         if self.docs:
             # Merging some of a spill's runs with its neighbour's would lose sight of their edges.
             with context.new_file() as file:
@@ -103,6 +99,17 @@ class Sum(NamedTuple):
             return (zeroed(block, self.docs) for block in keys)
         keys = [*keys]
         return (zeroed(block, self.docs, label) for label in _labels(scope) for block in keys)
+
+
+def reduce_sums(
+    engine: Engine, source: Source, sums: Sum, operators: Sequence[Operator], data: Data
+) -> Data:
+    """Run a stage whose source reads the spills that `sums` names."""
+    pipeline = Pipeline.of(engine, source, operators, data)
+    results = reduce_spills(engine, data.spills[sums.spills], pipeline, sums.partitions)
+    totals = [done.sums for done in results]
+    words = sum(each.words for each in totals)
+    return with_tables(data._replace(sums={**data.sums, sums.spills: totals}, words=words), results)
 
 
 def _labels(scope: Scope) -> Iterator[bytes]:

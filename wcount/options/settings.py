@@ -54,6 +54,7 @@ class Tuning(NamedTuple):
     largest_table: int = 256 << 20
     smallest_range: int = 1 << 20
     largest_fan_in: int = 512
+    buckets: int = 8192  # A run takes fewer if its input is small.
     hash_bits: int = 64  # with few, long n-grams collide
 
 

@@ -6,12 +6,11 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp
 
 from .backlog cimport Backlog, Chain, append_to, chain_of
-from ..core.keys cimport folded_product, load, prefetch, unlikely
+from ..core.keys cimport folded_product, load, prefetch, same_bytes, unlikely
 from ..text.scanner cimport CELLS_AT_ONCE
 
 cdef enum:
-    # The hash and the quick comparison read this many bytes, from the ends and middle.
-    SAMPLED = 48
+    COMPARED = 64  # So many bytes of a word are compared without a branch.
     LARGEST_COUNT = 127  # A varint holds up to this count in one byte.
     LONGEST_SEEN = 4095  # A tag has room for a length up to this.
 
@@ -41,13 +40,14 @@ cdef inline int count_long_words(
     branch depends on that.
     """
     cdef LongWord words[CELLS_AT_ONCE]
+    cdef LongWord* seen[CELLS_AT_ONCE]
     cdef LongWord* unseen[CELLS_AT_ONCE]
     cdef LongWord* word = words
     cdef uint8_t* pool = backlog.pool
     cdef uint8_t* key
     cdef IndexEntry* index = recent.index
     cdef uint64_t hash
-    cdef size_t i, length, is_seen, left = 0, mask = recent.size - 1
+    cdef size_t i, length, is_seen, found = 0, left = 0, mask = recent.size - 1
     cdef bint passed_over = False
     for i in range(count):
         length = edges[2 * numbers[i] + 1] - edges[2 * numbers[i]]
@@ -70,16 +70,20 @@ cdef inline int count_long_words(
         word = words + i
         is_seen = word.entry.tag == word.tag
         key, length = pool + (word.entry.key & -is_seen), word.length
-        if unlikely(length > SAMPLED):
-            is_seen = is_seen and not memcmp(key, word.text, length)
-            length &= -is_seen
-        else:
-            is_seen &= same_sample(key, word.text, length)
-        is_seen &= key[length] < LARGEST_COUNT
-        # For an unseen word the 0 is added elsewhere, since a store here would stall the next load.
-        key[length + (SAMPLED & is_seen - 1)] += is_seen
-        unseen[left] = word
+        is_seen &= same_start(key, word.text, length)
+        if unlikely(length > COMPARED) and is_seen:
+            is_seen = not memcmp(key + COMPARED, word.text + COMPARED, length - COMPARED)
+        seen[found], unseen[left] = word, word
+        found += is_seen
         left += 1 - is_seen
+    # This is a loop of its own, since a store to an entry would hold up the next comparison.
+    for i in range(found):
+        key = pool + seen[i].entry.key + seen[i].length
+        if unlikely(key[0] == LARGEST_COUNT):
+            unseen[left] = seen[i]
+            left += 1
+        else:
+            key[0] += 1
     for i in range(left):
         word = unseen[i]
         word.chain = chain_of(backlog, word.text, word.length)
@@ -109,11 +113,7 @@ cdef inline uint64_t quick_hash(const uint8_t* word, size_t length) noexcept nog
     )
 
 
-cdef inline bint same_sample(const uint8_t* a, const uint8_t* b, size_t length) noexcept nogil:
-    return not (
-        difference(a, b, 0) | difference(a, b, (length - 16) // 2) | difference(a, b, length - 16)
-    )
-
-
-cdef inline uint64_t difference(const uint8_t* a, const uint8_t* b, size_t at) noexcept nogil:
-    return (load(a + at) ^ load(b + at)) | (load(a + at + 8) ^ load(b + at + 8))
+cdef inline bint same_start(const uint8_t* a, const uint8_t* b, size_t length) noexcept nogil:
+    cdef size_t same = same_bytes(a, b)
+    same += same_bytes(a + 32, b + 32) & -(same >> 5)
+    return same >= min(length, <size_t>COMPARED)

@@ -12,5 +12,6 @@ class SpillingTable(Table):
         block_size: int,
         docs: bool,
         scanner: str = "auto",
+        buckets: int = 0,
     ) -> None: ...
     def add_rows(self, block: bytes) -> None: ...

@@ -1,14 +1,16 @@
 """This is the usual aggregator: a Table that spills one sorted run for each hash partition.
 
 Counts and merges use it for keys of any kind that are in no group. It writes records of the layout
-COUNTS, or DOCS if documents are counted.
+COUNTS, or DOCS if documents are counted. Given a number of `buckets`, it sorts the keys only into
+those, as buckets.pxd describes.
 """
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from .aggregator cimport SpillBuilder
 from .backlog cimport Presence, append_entry
-from ..core.blocks cimport add_record, refuse_block
+from .buckets cimport MOST_BUCKETS, add_to_bucket
+from ..core.blocks cimport BlockBuilder, add_record, refuse_block
 from ..core.keys cimport PADDING, Key, hash_text, partition_seed, prefetch, scaled
 from ..core.records cimport COUNTS, DOCS, IN_FIRST_DOC, IN_LAST_DOC, Record, get_record
 from ..core.slots cimport Slot, length_of, text_of
@@ -29,10 +31,14 @@ def partition_of(bytes word, uint32_t partitions):
 cdef class SpillingTable(Table):
     def __init__(
         self, sink, uint32_t partitions, size_t budget, size_t block_size, bint docs,
-        str scanner="auto"
+        str scanner="auto", uint32_t buckets=0
     ):
+        if buckets > MOST_BUCKETS or buckets and docs:
+            raise ValueError("the buckets are too many, or would have to count documents")
         self.out = SpillBuilder(sink, partitions, DOCS if docs else COUNTS, block_size)
-        Table.__init__(self, partitions, budget, docs, scanner)
+        self.partitions, self.buckets = partitions, buckets
+        self.unsorted = BlockBuilder(COUNTS, block_size // 4)
+        Table.__init__(self, buckets or partitions, budget, docs, scanner, not buckets)
 
     def add_rows(self, bytes block):
         """Add the counts in a block of records, which has documents if the table has."""
@@ -56,6 +62,8 @@ cdef class SpillingTable(Table):
                     self.spill()
 
     cdef int drain(self, size_t partition, Totals* totals) except -1 nogil:
+        if self.buckets:
+            return drain_unsorted(self, partition, totals)
         cdef uint64_t* items = <uint64_t*>totals.scratch
         cdef const Slot* slot
         cdef const Presence* presence
@@ -82,3 +90,18 @@ cdef class SpillingTable(Table):
 
     cdef int end_spill(self) except -1 nogil:
         return self.out.end(self.first_doc, self.last_doc)
+
+
+cdef int drain_unsorted(SpillingTable self, size_t bucket, const Totals* totals) except -1 nogil:
+    cdef const Slot* slot
+    cdef Record record
+    cdef size_t i, first = 0
+    self.out.enter(bucket * self.partitions // self.buckets)
+    for i in range(totals.count):
+        slot = totals.slots + i
+        record = Record(text_of(slot), length_of(slot), slot.count, 0)
+        if add_record(self.unsorted, &record) or i + 1 == totals.count:
+            if add_to_bucket(self.out.block, bucket, self.unsorted, i + 1 - first):
+                self.out.flush()
+            first = i + 1
+    return 0

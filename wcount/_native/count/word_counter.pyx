@@ -39,24 +39,22 @@ cdef class WordCounter(Tokenizer):
 
     def __init__(
         self, Rules rules, str scanner, sink, uint32_t partitions, size_t budget, size_t block_size,
-        list key_makers=None
+        list key_makers=None, uint32_t buckets=0
     ):
         Tokenizer.__init__(self, rules, scanner)
         self.key_makers = key_makers or None
         for maker in key_makers or ():
             (<KeyMaker?>maker).takes_weights = True
         arrange_spellings(rules, key_makers or [])
-        if rules.verbatim and not key_makers:
-            self.word_table = SpillingTable(sink, partitions, budget, block_size, False, scanner)
+        cdef bint has_pieces = key_makers or not rules.verbatim
+        sizes = partitions, budget // 2 if has_pieces else budget, block_size
+        if not key_makers:
+            self.word_table = SpillingTable(sink, *sizes, False, scanner, buckets)
+        if not has_pieces:
             self.piece_table = self.word_table
             self.piece_table.longest = WORD_LIMIT
         else:
-            budget //= 2
-            if not key_makers:
-                self.word_table = SpillingTable(
-                    sink, partitions, budget, block_size, False, scanner
-                )
-            self.piece_table = PieceTable(sink, partitions, budget, block_size, False, scanner)
+            self.piece_table = PieceTable(sink, *sizes, False, scanner, buckets)
             self.piece_table.longest = SHORT_PIECE
             (<PieceTable>self.piece_table).counter = <void*>self
 

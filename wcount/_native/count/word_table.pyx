@@ -43,7 +43,10 @@ for byte in range(256):
 cdef class Table(Aggregator):
     """A spill calls `drain` for each chain in order, and then `end_spill`."""
 
-    def __init__(self, uint32_t partitions, size_t budget, bint with_docs, str scanner):
+    def __init__(
+        self, uint32_t partitions, size_t budget, bint with_docs, str scanner, bint is_sorted=True
+    ):
+        """Unless the keys are to be sorted, each partition has just one chain."""
         budget = min(budget, <size_t>LARGEST_BUDGET)
         self.scanner = scanner_named(scanner)
         self.with_docs = with_docs
@@ -60,7 +63,7 @@ cdef class Table(Aggregator):
         self.room = min(self.most_room, <size_t>FIRST_ROOM)
 
         cdef size_t chains = partitions, most = min(budget // CHAIN_ROOM, <size_t>MOST_CHAINS)
-        while 2 * chains <= most and self.backlog.first_bits < RANGE_BITS:
+        while is_sorted and 2 * chains <= most and self.backlog.first_bits < RANGE_BITS:
             chains *= 2
             self.backlog.first_bits += 1
         # What every batch touches lies before the pool, to share its huge pages.

@@ -114,7 +114,7 @@ cdef class LineCutter:
         cdef size_t i, size
         while window < end:
             size = min(end - window, <Py_ssize_t>WINDOW)
-            for i in range(find_feeds(window, size, feeds)):
+            for i in range(find_feeds(window, size, 10, feeds)):
                 feed = window + feeds[i]
                 if self.begun.size or end - feed < LINE_STRIDE:  # The buffer has padding.
                     append(&self.begun, line, feed - line)

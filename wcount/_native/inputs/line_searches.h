@@ -31,37 +31,43 @@ ALWAYS_INLINE const uint8_t *next_byte(const uint8_t *at, const uint8_t *end, ui
     return bits ? at + trailing_zeros(bits) : far_byte(at + LINE_STRIDE, end, byte);
 }
 
-ALWAYS_INLINE size_t find_feeds(const uint8_t *text, size_t size, uint16_t *places) {
-    size_t count = 0, at = 0;
-    for (; at + LINE_STRIDE <= size; at += LINE_STRIDE) {
-        uint64_t bits = bits_of(text + at, '\n', '\n');
-        do { /* The first place is stored even if there is none, which saves a branch. */
-            places[count] = at + trailing_zeros(bits | (uint64_t)1 << 63);
-            count += bits != 0;
-        } while (bits &= bits - 1);
-    }
-    for (; at < size; at++) {
-        places[count] = at;
-        count += text[at] == '\n';
-    }
-    return count;
-}
 #else
 ALWAYS_INLINE uint64_t bits_of(const uint8_t *text, uint8_t one, uint8_t other) {
     uint64_t bits = 0;
-    for (int at = 0; at < LINE_STRIDE; at++)
-        bits |= (uint64_t)(text[at] == one || text[at] == other) << at;
+    for (int at = 0; at < LINE_STRIDE; at += 8) {
+        const uint64_t each = 0x0101010101010101, low = 0x7F * each;
+        uint64_t bytes;
+        memcpy(&bytes, text + at, 8);
+        /* A sum sets a byte's top bit unless the byte is 0, and never carries further. */
+        uint64_t a = bytes ^ one * each, b = bytes ^ other * each;
+        uint64_t found = ~((((a & low) + low) | a) & (((b & low) + low) | b)) & ~low;
+        bits |= (found * 0x0002040810204081 >> 56) << at;
+    }
     return bits;
 }
 
 ALWAYS_INLINE const uint8_t *next_byte(const uint8_t *at, const uint8_t *end, uint8_t byte) {
     return far_byte(at, end, byte);
 }
+#endif
 
-ALWAYS_INLINE size_t find_feeds(const uint8_t *text, size_t size, uint16_t *places) {
-    size_t count = 0;
-    for (const uint8_t *at = text; (at = far_byte(at, text + size, '\n')) < text + size; at++)
-        places[count++] = at - text;
+/* Store the places of the line feeds and of one `other` byte, and return how many there are. It may
+ * store one more. */
+ALWAYS_INLINE size_t find_feeds(const uint8_t *text, size_t size, uint8_t other, uint16_t *places) {
+    size_t count = 0, at = 0;
+    for (; at + LINE_STRIDE <= size; at += LINE_STRIDE) {
+        uint64_t bits = bits_of(text + at, '\n', other);
+        do { /* Two places are stored even if there are none, which saves a branch. */
+            UNROLLED for (int i = 0; i < 2; i++) {
+                places[count] = at + trailing_zeros(bits | (uint64_t)1 << 63);
+                count += bits != 0;
+                bits &= bits - 1;
+            }
+        } while (RARELY(bits));
+    }
+    for (; at < size; at++) {
+        places[count] = at;
+        count += text[at] == '\n' || text[at] == other;
+    }
     return count;
 }
-#endif

@@ -20,7 +20,7 @@ cdef extern from "line_searches.h" nogil:
     Place next_byte(Place at, Place end, uint8_t byte)
     Place far_byte(Place at, Place end, uint8_t byte)  # This one reads nothing past `end`.
     uint64_t bits_of(Place text, uint8_t one, uint8_t other)
-    size_t find_feeds(Place text, size_t size, uint16_t* places)
+    size_t find_feeds(Place text, size_t size, uint8_t other, uint16_t* places)
 
 
 cdef inline uint8_t before(Place at, int distance) noexcept nogil:

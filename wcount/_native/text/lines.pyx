@@ -5,11 +5,12 @@ and passes their edges to a Tokenizer, which applies the word rules.
 """
 
 cimport cython
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint16_t
 from libc.string cimport memcpy, memmove, memset
 
 from ..core.keys cimport PADDING
 from ..core.memory cimport release, reserve
+from ..inputs.spans cimport find_feeds
 from .line_ends cimport LineEnds, is_line_end, line_ends, next_line_end
 from .rules cimport WORD_LIMIT
 from .tokenizer cimport Tokenizer
@@ -17,6 +18,7 @@ from .utf8 cimport is_continuation
 
 cdef enum:
     BLOCK_SIZE = 1 << 15
+    WINDOW = 4096  # The line ends of so many bytes are found at once.
 
 
 cdef class LineCutter:
@@ -96,13 +98,15 @@ cdef class WholeLines(LineCutter):
         LineCutter.__init__(self, sink, 2 * WORD_LIMIT)
 
     cdef int take(self, const uint8_t* text, size_t size) except -1 nogil:
-        cdef LineEnds ends = line_ends(text, size)
-        cdef size_t start = 0, end
-        while start < size:
-            end = next_line_end(&ends, start)
-            if end > start:
-                add_word(self, text, start, end)
-            start = end + 1
+        cdef uint16_t ends[WINDOW + 1]
+        cdef size_t i, end, start = 0, window = 0
+        while window < size:
+            for i in range(find_feeds(text + window, min(size - window, <size_t>WINDOW), 13, ends)):
+                end = window + ends[i]
+                if end > start:
+                    add_word(self, text, start, end)
+                start = end + 1
+            window += WINDOW
         return pass_on(self, text)
 
     cdef int shorten(self) except -1:

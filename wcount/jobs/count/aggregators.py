@@ -25,9 +25,11 @@ class Counter(NamedTuple):
     is_extra: bool = False  # It spills to the task's extras, and not to its main spills.
     is_total: bool = True  # The number of its keys is the size of each group, and of the text.
     seed: bytes = b""  # All tasks of a run must hash alike.
+    in_buckets: bool = False  # Its runs are sorted by a hash, as buckets.pxd describes.
 
     def __str__(self) -> str:
-        return f"{self.keys} > {self.aggregator}{' with documents' * self.docs}"
+        traits = " with documents" * self.docs + " in buckets" * self.in_buckets
+        return f"{self.keys} > {self.aggregator}{traits}"
 
 
 class Kit(NamedTuple):
@@ -43,7 +45,7 @@ class Kit(NamedTuple):
 def table_for(kit: Kit, docs: bool) -> Aggregator:
     sizes = kit.sink.partitions, kit.memory, kit.tuning.run_block
     if kit.grouper is None:
-        return SpillingTable(kit.sink, *sizes, docs, kit.tuning.scanner)
+        return SpillingTable(kit.sink, *sizes, docs, kit.tuning.scanner, kit.sink.buckets)
     from wcount._native.count.group_table import GroupTable
 
     kit.sink.folds_as = LAYOUT_DOCS if docs else LAYOUT_COUNTS

@@ -81,6 +81,7 @@ class CountJob:
             # Lines often start alike, so only more partitions make the parts of a spill small. But
             # their groups may be nearly as many as the rows, and each partition reads them all.
             self.spreads_evenly = grouping is not None and grouping.labels_keys
+        self.spreads_evenly |= plan.counters[0].in_buckets
         needs_lines = self.settings.document == "line" and (self.is_ordered or grouping)
         self.cutter: Cutter = None if needs_lines else plan.rules.cutter
         self.smallest_task = max(self.settings.tuning.smallest_task // plan.rules.slowdown, 1)
@@ -110,7 +111,8 @@ class CountJob:
             context.new_file() if has_extras else nullcontext(file) as other,
         ):
             extras = SpillWriter(other, EXTRA_PARTITIONS if is_counted else 1)
-            yield Sinks(SpillWriter(file, partitions), SpillWriter(file, 1), extras)
+            buckets = context.tuning.buckets * self.plan.counters[0].in_buckets
+            yield Sinks(SpillWriter(file, partitions, buckets), SpillWriter(file, 1), extras)
 
     def counters(self, rules: Rules, sinks: Sinks, memory: int) -> Counters:
         from wcount._native.keymakers.token_stream import TokenStream
@@ -169,7 +171,8 @@ class CountJob:
             else:
                 sizes = partitions, memory, tuning.run_block
                 makers = self._makers(sinks, None, memory // 2) if self.keys.is_selection else []
-                counter = WordCounter(rules, tuning.scanner, sinks.spills, *sizes, makers)
+                buckets = sinks.spills.buckets
+                counter = WordCounter(rules, tuning.scanner, sinks.spills, *sizes, makers, buckets)
                 if self.settings.tokenizer == "lines":
                     counter.spill_early()
                 stream, grouper = None, self._grouper(sinks, memory)

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from wcount.jobs.count.aggregators import Counter
 from wcount.jobs.count.key_kinds import WORDS, Keys, Ngrams, Pairs
 from wcount.lists.write import Output
+from wcount.operators.buckets import LARGEST_TOP, SumBuckets
 from wcount.operators.pipeline import RESULT, Stage
 from wcount.operators.sums import RankPacked, Sum
 from wcount.options.grouping import GroupKey, group_keys
@@ -85,8 +86,13 @@ class Plan(NamedTuple):
         return "\n".join(f"{name}: {part}" for name, part in lines)
 
 
-def make_plan(settings: Settings, output: Output, keeps_rows: bool = False) -> Plan:
-    """It reads the word lists. `keeps_rows` says that a Python program is to get the rows."""
+def make_plan(
+    settings: Settings, output: Output, keeps_rows: bool = False, of_lists: bool = False
+) -> Plan:
+    """It reads the word lists. `keeps_rows` says that a Python program is to get the rows.
+
+    A plan `of_lists` is for spills that a merge has made already.
+    """
     rules, grouping = rules_for(settings), grouping_of(settings)
     keys, sink = _keys(settings, rules), _sink(settings, output)
     is_labelled = grouping is not None and grouping.labels_keys
@@ -98,7 +104,10 @@ def make_plan(settings: Settings, output: Output, keeps_rows: bool = False) -> P
 
     aggregator = _aggregator(settings, keys, docs, is_labelled, has_matrix)
     seed = os.urandom(_SEED_SIZE) if aggregator == "hashes" else b""
-    counters = [Counter(keys, aggregator, docs, is_total=not keys.is_selection, seed=seed)]
+    in_buckets = (
+        sink == "list" and not (docs or of_lists) and _drops_rare_keys(settings, keys, aggregator)
+    )
+    counters = [Counter(keys, aggregator, docs, False, not keys.is_selection, seed, in_buckets)]
     if keys.is_selection:
         counters.append(Counter(WORDS, "tally"))
     if settings.pair_places or is_pair_matrix:
@@ -130,6 +139,8 @@ def make_plan(settings: Settings, output: Output, keeps_rows: bool = False) -> P
         from wcount.jobs.count.hashes_first import HashesFirst
 
         stages[0] = stages[0]._replace(source=HashesFirst(sums, settings.top))
+    elif in_buckets:
+        stages[0] = stages[0]._replace(source=SumBuckets(sums, settings.top))
     return Plan(settings, rules, grouping, tuple(counters), tuple(stages), sink, output)
 
 
@@ -174,6 +185,13 @@ def _aggregator(
     needs_all = settings.cache or settings.measure or has_matrix or settings.vocabulary
     is_selective &= settings.sort != "docs"  # The hashes show only which keys are frequent.
     return "hashes" if keys.longest >= _LONG_NGRAM and is_selective and not needs_all else "table"
+
+
+def _drops_rare_keys(settings: Settings, keys: Keys, aggregator: str) -> bool:
+    """Tell whether most keys of a plain list need not be sorted. A cache holds sorted runs."""
+    is_selective = 0 < (settings.top or 0) <= LARGEST_TOP or settings.min_count > 1
+    is_plain = aggregator in ("pieces", "table") and isinstance(keys, Ngrams)
+    return is_selective and is_plain and not (settings.cache or settings.vocabulary)
 
 
 def _marks_unlisted(settings: Settings) -> bool:
