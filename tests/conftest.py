@@ -26,6 +26,7 @@ TINY = Tuning(
     smallest_range=200,
     largest_fan_in=3,
     buckets=11,
+    large_group=150,
 )
 
 

@@ -18,6 +18,7 @@ from conftest import TINY
 import wcount
 from wcount import InputError, UsageError
 from wcount.cache import planning
+from wcount.jobs.count.large_groups import LargeGroups
 
 NAMES = ["a", "ab", "a\0", "", "=1+1", "tab\there", "two\nlines", "É", "中文", "x" * 70, 1999]
 WORDS = [*["the"] * 5, "of", "of", "Äpfel", "中", "x\0y", "l" * 30, *(f"w{n}" for n in range(60))]
@@ -122,6 +123,35 @@ def test_each_group_has_the_rows_of_its_own_count(corpus, by, case):
     assert rows_of(result) == rows
     assert list(result) == list(groups)
     assert (result.stats["rows"], result.stats["groups"]) == (len(rows), len(groups))
+
+
+@pytest.mark.parametrize("by", ["dir", "m.g", "document"])
+@pytest.mark.parametrize("tokenizer", ["words", "whitespace"])
+@pytest.mark.parametrize(("large_group", "table"), [(1, 3000), (40, 1 << 20), (150, 6000)])
+def test_large_groups_are_counted_on_their_own(
+    corpus, tune, monkeypatch, by, tokenizer, large_group, table
+):
+    alone, count_alone = [], LargeGroups._count_alone
+    monkeypatch.setattr(
+        LargeGroups, "_count_alone", lambda *given: (alone.append(given), count_alone(*given))
+    )
+    tune(large_group=large_group, largest_table=table, smallest_task=1 << 12)
+    result = wcount.count("c", by=by, tokenizer=tokenizer, workers=1)
+    rows = expected(documents_by(corpus, by), tokenizer=tokenizer)
+    assert alone
+    assert rows_of(result) == rows
+    assert result.stats["words"] == sum(count for *_, count in rows)
+
+
+def test_more_groups_than_a_task_holds_back(tune):
+    tune(large_group=20, largest_table=1 << 20, smallest_task=1 << 20)
+    rng = random.Random(2)
+    labels = [f"g{rng.randrange(400):03}" for _ in range(3000)]
+    texts = [text_of(rng, 12) for _ in labels]
+    result = wcount.count_texts(texts, by=labels, workers=1)
+    for name in set(labels):
+        own = [text for text, label in zip(texts, labels, strict=True) if label == name]
+        assert [*result[name].items()] == oracle.rows(own)
 
 
 def test_a_pattern_sees_the_same_groups(corpus):

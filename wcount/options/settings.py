@@ -55,6 +55,7 @@ class Tuning(NamedTuple):
     smallest_range: int = 1 << 20
     largest_fan_in: int = 512
     buckets: int = 8192  # A run takes fewer if its input is small.
+    large_group: int = 512 << 10
     hash_bits: int = 64  # with few, long n-grams collide
 
 

@@ -10,9 +10,11 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from .aggregator cimport SpillBuilder
 from .backlog cimport Presence, append_entry
 from .buckets cimport MOST_BUCKETS, add_to_bucket
-from ..core.blocks cimport BlockBuilder, add_record, refuse_block
-from ..core.keys cimport PADDING, Key, hash_text, partition_seed, prefetch, scaled
-from ..core.records cimport COUNTS, DOCS, IN_FIRST_DOC, IN_LAST_DOC, Record, get_record
+from ..core.blocks cimport BlockBuilder, add_record, end_record, refuse_block, room_in
+from ..core.keys cimport PADDING, Key, copy_padded, hash_text, partition_seed, prefetch, scaled
+from ..core.records cimport (
+    COUNTS, DOCS, IN_FIRST_DOC, IN_LAST_DOC, RECORD_OVERHEAD, Record, get_record, put_varint
+)
 from ..core.slots cimport Slot, length_of, text_of
 from ..sort.text_sort cimport sort_slots
 from .word_table cimport Table, Totals
@@ -37,7 +39,7 @@ cdef class SpillingTable(Table):
             raise ValueError("the buckets are too many, or would have to count documents")
         self.out = SpillBuilder(sink, partitions, DOCS if docs else COUNTS, block_size)
         self.partitions, self.buckets = partitions, buckets
-        self.unsorted = BlockBuilder(COUNTS, block_size // 4)
+        self.unsorted, self.prefix = BlockBuilder(COUNTS, block_size // 4), BlockBuilder(COUNTS, 0)
         Table.__init__(self, buckets or partitions, budget, docs, scanner, not buckets)
 
     def add_rows(self, bytes block):
@@ -70,6 +72,7 @@ cdef class SpillingTable(Table):
         cdef Record record
         cdef size_t i, count = totals.count
         cdef uint64_t mask = sort_slots(totals.slots, count, items, self.backlog.first_bits >= 8)
+        cdef bint has_prefix = self.prefix.size
         self.out.enter(partition)
         for i in range(count):
             if i + 2 * AHEAD < count:
@@ -84,12 +87,21 @@ cdef class SpillingTable(Table):
                 record.docs = presence.docs << 2
                 record.docs |= IN_FIRST_DOC * (presence.first == self.first_doc)
                 record.docs |= IN_LAST_DOC * (presence.last == self.last_doc)
-            if add_record(self.out.block, &record):
+            if add_prefixed(self, &record) if has_prefix else add_record(self.out.block, &record):
                 self.out.flush()
         return 0
 
     cdef int end_spill(self) except -1 nogil:
         return self.out.end(self.first_doc, self.last_doc)
+
+
+cdef inline int add_prefixed(SpillingTable self, const Record* record) except -1 nogil:
+    cdef size_t length = self.prefix.size + record.length
+    cdef uint8_t* key = put_varint(room_in(self.out.block, length + RECORD_OVERHEAD), length)
+    copy_padded(key, self.prefix.data, self.prefix.size)
+    copy_padded(key + self.prefix.size, record.key, record.length)
+    self.total += record.value
+    return end_record(self.out.block, key + length, record.value, record.docs)
 
 
 cdef int drain_unsorted(SpillingTable self, size_t bucket, const Totals* totals) except -1 nogil:

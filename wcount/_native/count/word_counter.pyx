@@ -9,6 +9,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp
 
 from .aggregator cimport KeyBatch
+from ..core.blocks cimport put_bytes, room_in
 from ..core.keys cimport Key, prefetch
 from ..core.slots cimport Slot, length_of, text_of
 from ..keymakers.key_maker cimport KeyMaker, arrange_spellings
@@ -62,8 +63,23 @@ cdef class WordCounter(Tokenizer):
         """Start with little room, for pieces that are too long or too rare to gain from more."""
         self.piece_table.room = min(self.piece_table.room, <size_t>SMALL_ROOM)
 
+    def begin_group(self, bytes label):
+        """Spill the words from now on as those of a group. The counter must hold none."""
+        cdef SpillingTable table
+        cdef bytes prefix = label + b"\0"
+        cdef size_t size = len(prefix)
+        for table in self.piece_table, self.word_table:
+            table.prefix.size = table.total = 0
+            put_bytes(room_in(table.prefix, size), prefix, size)
+            table.prefix.size = size
+
+    @property
+    def total(self):
+        """So many words of the group have been spilled."""
+        return sum([(<SpillingTable>table).total for table in {self.piece_table, self.word_table}])
+
     def finish(self):
-        """Spill what is left. The counter takes nothing after this."""
+        """Spill what is left."""
         self.flush()
         self.piece_table.finish()
         for part in self.key_makers or {self.word_table} - {self.piece_table}:

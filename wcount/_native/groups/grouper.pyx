@@ -32,6 +32,10 @@ class LongName(ValueError):
     pass
 
 
+def label_of(bytes name):
+    return bytes([(byte + LABEL_SHIFT) % 256 for byte in name])
+
+
 @cython.final
 cdef class Grouper:
     """Names come packed: as one buffer with a line feed after each, and int64 offsets."""

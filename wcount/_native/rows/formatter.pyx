@@ -12,6 +12,7 @@ from libc.stdlib cimport free, realloc
 from libc.string cimport memchr, memcpy, memset
 
 from ..core.blocks cimport refuse_block
+from ..core.keys cimport load, trailing_zeros
 from ..core.records cimport BLOBS, COUNTS, DOCS, RECORD_OVERHEAD, Record, get_record, put_record
 from . cimport row_layout as labelled
 from .cells cimport (
@@ -161,12 +162,14 @@ cdef class Formatter:
         """Do as `put_bare_rows` does, for rows with a group, documents or both."""
         cdef uint8_t* out = self.room(0, 3 * (end - at) + 2 * WIDE_COPY)
         cdef const uint8_t* name
+        cdef const uint8_t* following
         cdef bint has_docs = self.cells[self.width - 1].source == DOCUMENTS
         cdef size_t rows = 0
         cdef Record record
         cdef size_t i
         while at < end:
-            at = self.next_row(at, end, &record, &name)
+            following = next_short_row(at, end, &record, &name) if self.is_labelled else NULL
+            at = self.next_row(at, end, &record, &name) if following == NULL else following
             if self.keys:
                 out = put_bare_cell(out, name, at - name, end)
                 for i in range(2, <size_t>(at - name + 2) * (self.keys > 1)):
@@ -343,6 +346,30 @@ cdef inline const uint8_t* next_count(
         record.key, record.length, record.value = at + 1, length, at[length + 1]
         return at + length + 2
     return next_record(at, end, COUNTS, record)
+
+
+cdef inline const uint8_t* next_short_row(
+    const uint8_t* at, const uint8_t* end, Record* record, const uint8_t** name
+) noexcept nogil:
+    """Do as `next_row` does for the usual row, a short one with small counts, or give NULL."""
+    cdef size_t length = at[0], start, ends
+    if length >= 128 or length + 16 >= <size_t>(end - at):
+        return NULL
+    cdef const uint8_t* blob = at + length + 2
+    cdef size_t size = (blob - 1)[0]
+    # A bit marks the last byte of each figure. The third figure, the group's size, is passed over.
+    ends = ~load(blob + 3) & 0x8080808080808080ULL
+    start = 2 + at[1]
+    if (
+        start > length or at[start] <= 255 - labelled.SMALL_RANK or blob[0] != 3 or not ends
+        or size | blob[1] | blob[2] >= 128 or size > <size_t>(end - blob)
+        or <size_t>trailing_zeros(ends) // 8 + 4 > size
+    ):
+        return NULL
+    record.key, record.length = at + start + 1, length - start
+    record.value, record.docs = blob[1], blob[2] << 2
+    name[0] = blob + 4 + trailing_zeros(ends) // 8
+    return blob + size
 
 
 cdef inline const uint8_t* next_record(

@@ -26,9 +26,11 @@ class Counter(NamedTuple):
     is_total: bool = True  # The number of its keys is the size of each group, and of the text.
     seed: bytes = b""  # All tasks of a run must hash alike.
     in_buckets: bool = False  # Its runs are sorted by a hash, as buckets.pxd describes.
+    has_large_groups: bool = False  # It may leave those to jobs/count/large_groups.py.
 
     def __str__(self) -> str:
         traits = " with documents" * self.docs + " in buckets" * self.in_buckets
+        traits += ", and large groups by pieces" * self.has_large_groups
         return f"{self.keys} > {self.aggregator}{traits}"
 
 

@@ -15,6 +15,7 @@ from wcount.inputs import Column, Part, Records
 from wcount.inputs.file_fields import directory_of
 from wcount.inputs.pieces import Blocks, spelled
 from wcount.inputs.record_batches import Packed
+from wcount.jobs.count.large_groups import LargeGroups, expect
 from wcount.jobs.count.plan import Grouping
 from wcount.options.grouping import GroupKey, needs_other_documents
 
@@ -35,7 +36,14 @@ class _Documents(NamedTuple):
 class Announcer:
     """It works for one task. Without a stream, the groups are only tallied."""
 
-    def __init__(self, grouping: Grouping, grouper: Grouper, stream: TokenStream | None) -> None:
+    def __init__(
+        self,
+        grouping: Grouping,
+        grouper: Grouper,
+        stream: TokenStream | None,
+        large: LargeGroups | None,
+    ) -> None:
+        """With `large`, that takes what it can of the text, in place of the stream."""
         self._grouping, self._grouper, self._stream = grouping, grouper, stream
         self._keys = [*(grouping.keys or [GroupKey("none")])]
         self._is_by_document = any(key.kind == "document" for key in self._keys)
@@ -43,6 +51,7 @@ class Announcer:
         self._keys += [GroupKey("document")] * grouping.has_documents
         self._namers = [namer_of_files(key, grouping.composes_paths) for key in self._keys]
         self.shares: list[tuple[str, int, int]] = []
+        self._large = large
 
     @contextmanager
     def announcing(self, part: Part, document: str) -> Iterator[tuple[Part, str, bytes | None]]:
@@ -67,9 +76,14 @@ class Announcer:
         try:
             if document == "file" or not (differ or self._grouping.has_totals):
                 names = self._names_of_file(part)
+                if self._large:
+                    self._large.make_room(for_one_group=True)
                 self._expect(names)
                 self._grouper.tally(part.first, b"")
                 tallied = self._tallied(part) if self._grouping.has_totals else part
+                if self._large:
+                    self._large.take(names[0][:-1], tallied)
+                    tallied = part._replace(text=None, records=None)
                 yield tallied, document, names[0][:-1]
                 return
             if not differ:  # The file counts even if it has no documents.
@@ -87,10 +101,13 @@ class Announcer:
         for documents in batches:
             texts, tallied = documents.texts, documents.tallied
             if len(texts):
-                self._expect(self._names(part, start, done + 1, documents))
+                names = self._names(part, start, done + 1, documents)
+                if self._large:
+                    self._large.make_room(for_one_group=False)
+                self._expect(names)
                 self._grouper.tally_documents(tallied, self._grouping.has_totals)
                 following = stream.document + len(texts) if stream else 0
-                yield Records(texts)
+                yield Records(self._large.rest_of(names, texts) if self._large else texts)
                 assert not stream or stream.document == following, "a record must end one document"
             done += len(texts) + documents.left_out
         if self._is_by_document and not (part.first and part.last):
@@ -120,14 +137,7 @@ class Announcer:
         return joined(columns)
 
     def _expect(self, names: Packed) -> None:
-        stream, grouper = self._stream, self._grouper
-        if stream:
-            stream.flush()
-        if not grouper.has_room(names):
-            if stream:
-                stream.finish()
-            grouper.finish()
-        grouper.expect(stream.document if stream else 0, names, self._file)
+        expect(self._stream, self._grouper, names, self._file)
 
     def _tallied(self, part: Part) -> Part:
         def text(blocks: Blocks) -> Blocks:

@@ -26,6 +26,7 @@ _MEMO_SHARE = 16  # These are shares of a task's memory.
 _EXTRA_SHARE = 4
 _GROUPS_SHARE = 4
 _SPELLINGS_SHARE = 4
+_LARGE_GROUPS = 32  # With memory for fewer of these, the path for them is not worth its share.
 
 
 class Stretch(NamedTuple):
@@ -163,6 +164,11 @@ class CountJob:
         rules = self.rules.native()
         rules.marks_unlisted = plan.marks_unlisted
         rules.marks_stopwords = self.settings.inner_stopwords
+        spare = min(context.memory // 2, memory) * plan.counters[0].has_large_groups
+        # A splitter may refuse a text, and could not name the file of one that was held back.
+        if rules.splitter or spare < _LARGE_GROUPS * tuning.large_group:
+            spare = 0
+        memory = min(memory, context.memory - spare)
         with self.sinks(context, partitions) as sinks:
             counter: WordCounter | TokenStream
             if self.is_ordered:
@@ -178,11 +184,14 @@ class CountJob:
                 stream, grouper = None, self._grouper(sinks, memory)
                 feeder = self.rules.feeder(counter)
             parts.joins_files = feeder is counter and not (stream or grouper)
-            announcer = None
+            announcer = large = None
             if plan.grouping and grouper:
                 from wcount.jobs.count.grouping import Announcer
+                from wcount.jobs.count.large_groups import LargeGroups
 
-                announcer = Announcer(plan.grouping, grouper, stream)
+                if spare and stream and feeder is stream:
+                    large = LargeGroups(stream, grouper, rules, sinks.spills, spare, tuning)
+                announcer = Announcer(plan.grouping, grouper, stream, large)
             stretches = []
             for part in map(watching, parts):
                 document = document_in(part, self.settings) if stream or announcer else "file"
@@ -192,13 +201,15 @@ class CountJob:
                     else nullcontext((part, document, None)) as (part, document, group)
                 ):
                     stretches += _count_part(part, document, group, feeder, stream)
+            if large:
+                large.finish()
             counter.finish()
             if grouper:
                 grouper.finish()
         context.spills += len(sinks.spills.spills)
         return Counted(
             sinks.spills.spills,
-            counter.overlong,
+            counter.overlong + (large.counter.overlong if large else 0),
             stream.document - 1 if stream else 0,
             tuple(stretches),
             tuple(sinks.groups.spills),

@@ -107,7 +107,8 @@ def make_plan(
     in_buckets = (
         sink == "list" and not (docs or of_lists) and _drops_rare_keys(settings, keys, aggregator)
     )
-    counters = [Counter(keys, aggregator, docs, False, not keys.is_selection, seed, in_buckets)]
+    traits = not keys.is_selection, seed, in_buckets, _has_large_groups(settings, keys, docs)
+    counters = [Counter(keys, aggregator, docs, False, *traits)]
     if keys.is_selection:
         counters.append(Counter(WORDS, "tally"))
     if settings.pair_places or is_pair_matrix:
@@ -185,6 +186,13 @@ def _aggregator(
     needs_all = settings.cache or settings.measure or has_matrix or settings.vocabulary
     is_selective &= settings.sort != "docs"  # The hashes show only which keys are frequent.
     return "hashes" if keys.longest >= _LONG_NGRAM and is_selective and not needs_all else "table"
+
+
+def _has_large_groups(settings: Settings, keys: Keys, docs: bool) -> bool:
+    """Tell whether each group could be counted as the plain count is, from its text alone."""
+    is_native = chosen(settings.tokenizer, settings.pattern)[0] in ("words", "whitespace")
+    is_of_words = isinstance(keys, Ngrams) and not (keys.reach or docs or "dp" in settings.measure)
+    return is_native and is_of_words and bool(settings.by)
 
 
 def _drops_rare_keys(settings: Settings, keys: Keys, aggregator: str) -> bool:
