@@ -10,8 +10,9 @@ from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memset
 
+from ..core.blocks cimport BlockBuilder, put_bytes, room_in
 from ..core.keys cimport (
-    PADDING, SHORT_LIMIT, Key, hash_padded, prefetch, random_seed, scaled, short_key
+    PADDING, SHORT_LIMIT, Key, hash_padded, prefetch, random_seed, scaled, short_key, unlikely
 )
 from ..core.memory cimport Region, release, reserve
 from .tokenizer cimport Tokenizer
@@ -19,6 +20,7 @@ from .utf8 cimport IS_WORDY, get_code, is_continuation, properties_of
 
 cdef enum:
     MOST_IDS = 1 << 24
+    TOKENS_AT_ONCE = 256
     SIGNED_64_BITS = 1 << 16 | 64 << 8  # These are DLPack's lanes, bits and kind.
 
 # What a capsule of DLPack (https://dmlc.github.io/dlpack) holds starts like this.
@@ -39,18 +41,22 @@ cdef class TokenIds:
     cdef Tokenizer sink
     cdef object token_of
     cdef bint in_order
-    cdef list tokens  # They stand by id, as far as they were met.
+    cdef BlockBuilder texts  # It has the tokens that were met, and `edges` says by id where.
     cdef Region memory
+    cdef uint32_t* edges
     cdef uint64_t* counts
     cdef uint32_t* tallied
     cdef size_t distinct
 
     def __cinit__(self, Tokenizer sink not None, token_of, bint in_order):
         self.sink, self.token_of, self.in_order = sink, token_of, in_order
-        self.tokens = []
-        reserve(&self.memory, MOST_IDS * (sizeof(uint64_t) + sizeof(uint32_t)), False)
+        self.texts = BlockBuilder(0, 0)
+        reserve(&self.memory, MOST_IDS * (sizeof(uint64_t) + 3 * sizeof(uint32_t)), False)
         self.counts = <uint64_t*>self.memory.data
         self.tallied = <uint32_t*>(self.counts + MOST_IDS)
+        self.edges = self.tallied + MOST_IDS
+        room_in(self.texts, 1)
+        self.texts.size = 1  # So no token ends at 0.
 
     def __dealloc__(self):
         release(&self.memory)
@@ -61,13 +67,19 @@ cdef class TokenIds:
             raise TypeError("the ids are not one row of int64")
         cdef const uint64_t* ids = <const uint64_t*>(tensor.data + tensor.offset)
         cdef int64_t i, step = 1 if tensor.strides == NULL else tensor.strides[0]
+        cdef uint32_t edges[2 * TOKENS_AT_ONCE]
         cdef uint64_t id
+        cdef size_t waiting = 0
         for i in range(tensor.shape[0]):
             id = ids[i * step]
             if id >= MOST_IDS:
                 raise OverflowError(f"a token's number is {id:,}")
             if self.in_order:
-                self.pass_on(id)
+                memcpy(edges + 2 * waiting, self.edges_of(id), 2 * sizeof(uint32_t))
+                waiting += 1
+                if waiting == TOKENS_AT_ONCE or i + 1 == tensor.shape[0]:
+                    self.sink.take_pieces(self.texts.data, edges, waiting)
+                    waiting = 0
             else:
                 if not self.counts[id]:
                     self.tallied[self.distinct] = id
@@ -75,21 +87,27 @@ cdef class TokenIds:
                 self.counts[id] += times
 
     def flush(self):
+        cdef const uint32_t* edges
         cdef uint32_t id
         while self.distinct:
             self.distinct -= 1
             id = self.tallied[self.distinct]
             self.sink.label, self.counts[id] = self.counts[id], 0
-            self.pass_on(id)
+            edges = self.edges_of(id)
+            self.sink.interpret(self.texts.data + edges[0], edges[1] - edges[0])
             self.sink.label = 1
 
-    cdef inline int pass_on(self, Py_ssize_t id) except -1:
-        if id >= len(self.tokens):
-            self.tokens += [None] * (id + 1 - len(self.tokens))
-        cdef bytes token = self.tokens[id]
-        if token is None:
-            token = self.tokens[id] = self.token_of(id)
-        return self.sink.interpret(token, len(token))
+    cdef inline const uint32_t* edges_of(self, size_t id) except NULL:
+        if unlikely(not self.edges[2 * id + 1]):
+            self.learn(id, self.token_of(id))
+        return self.edges + 2 * id
+
+    cdef int learn(self, size_t id, bytes token) except -1:
+        put_bytes(room_in(self.texts, len(token)), token, len(token))
+        self.edges[2 * id] = self.texts.size
+        self.texts.size += len(token)
+        self.edges[2 * id + 1] = self.texts.size
+        return 0
 
 
 cdef enum:
