@@ -217,6 +217,29 @@ def test_dp(corpus, by, ngram):
     assert rows == sorted(rows, key=lambda row: (row[0], -row[4]))
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_dp_of_lines_and_records_that_share_their_sizes(tmp_path, tune, seed):
+    rng = random.Random(seed)
+    texts = [text_of(rng, rng.choice([3, 8, 40])) for _ in range(300)]
+    texts += [" ".join(rng.choices(WORDS, k=size)) for size in (200, 8192, 8193, 20_000)]
+    rng.shuffle(texts)
+    labels = [rng.choice(["", "a", "2", "x" * 70]) for _ in texts]
+    ngram, document = rng.choice([1, 1, 2]), rng.choice(["record", "line"])
+    tune(largest_table=rng.choice([30_000, 1 << 22]), stream_chunk=20_000)
+    options = {"ngram": ngram, "document": document, "docs": True, **some_engine(rng)}
+    wcount.count_texts(texts, by=labels, measure="dp", output=tmp_path / "dp.jsonl", **options)
+    documents = defaultdict(list)
+    for label, text in zip(labels, texts, strict=True):
+        for unit in text.splitlines() if document == "line" else [text]:
+            documents[label].append(Counter(dict(oracle.rows([unit], ngram))))
+    rows = [*map(json.loads, (tmp_path / "dp.jsonl").read_bytes().splitlines())]
+    assert len(rows) == sum(len(set().union(*each)) for each in documents.values())
+    for group, word, count, docs, dp in (row.values() for row in rows[:: 1 + len(rows) // 200]):
+        own = [counts[word] for counts in documents[group] if word in counts]
+        assert (count, docs) == (sum(own), len(own))
+        assert dp == pytest.approx(dispersion(word, documents[group]), abs=1e-6)
+
+
 def test_tfidf_and_rates_do_not_depend_on_the_filters(corpus):
     every = expected(groups := documents_by(corpus, "file"))
     holding, sizes = Counter(word for _, word, _ in every), Counter()

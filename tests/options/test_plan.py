@@ -24,6 +24,8 @@ def steps(plan):
         ({"top": 5, "stopwords": "en", "per_million": True}, "pieces"),
         ({"docs": True}, "table"),
         ({"by": "file"}, "table"),
+        ({"measure": "dp", "ngram": 2}, "pools"),
+        ({"measure": "dp", "match": "a*"}, "table"),
         ({"window": 5}, "sorted pairs"),
         ({"window": 5, "by": "party", "sort": "pmi"}, "sorted pairs"),
         ({"ngram": 13, "top": 10}, "hashes"),

@@ -14,10 +14,10 @@ PARTS = ("count", "docs", "dense_count", "dense_size")
 
 
 def parts_of_dispersion(rows: Batch) -> Batch:
-    """A row is a word in one document, which has `size` words."""
-    count, size = figure(rows, "count"), figure(rows, "size")
-    is_dense = count / figure(rows, "word_count") > size / figure(rows, "total")
-    parts = count, np.ones_like(count), count * is_dense, size * is_dense
+    """A row is a word in `docs` documents, each with `size` words and the same count of it."""
+    count, docs, size = figure(rows, "count"), figure(rows, "docs"), figure(rows, "size")
+    is_dense = count // docs / figure(rows, "word_count") > size / figure(rows, "total")
+    parts = count, docs, count * is_dense, size * docs * is_dense
     return rows.replace(
         figures={name: part.tobytes() for name, part in zip(PARTS, parts, strict=True)}
     )

@@ -102,18 +102,21 @@ class Label(NamedTuple):
     """Turn packed sums into rows with the figures count, docs and total."""
 
     docs: bool = False
-    has_documents: bool = False  # A sum is of one document, whose words become the figure `size`.
+    has_documents: bool = False  # A sum is of `docs` documents, which each have `size` words.
 
     def apply(self, blocks: Iterator[bytes], scope: Scope) -> Iterator[Batch]:
-        cursors = {name: GroupCursor(each.run.blocks()) for name, each in scope.data.groups.items()}
+        lists = scope.data.groups.items()
+        cursors = {
+            name: GroupCursor(each.run.blocks(), name == "documents") for name, each in lists
+        }
         if numeric := scope.data.groups["groups"].numeric:
             layout = LAYOUT_DOCS if self.docs else LAYOUT_COUNTS
             blocks = _by_number(scope.context, blocks, numeric, layout)
         for block in blocks:
             batch = cursors["groups"].decode_sums(block, self.docs)
             if self.has_documents:
-                size = cursors["documents"].decode_sums(block, self.docs).figures["total"]
-                batch = batch.with_figures(size=size)
+                alike = cursors["documents"].decode_sums(block, self.docs).figures
+                batch = batch.with_figures(size=alike["total"], docs=alike["docs"])
             yield batch
 
 

@@ -15,7 +15,8 @@ from ..rows.batch cimport Batch, BatchBuilder, View, add_key, count_records
 from ..rows.cells cimport put_number
 from ..rows.row_layout cimport KEY_SEPARATOR
 from .group_records cimport (
-    FILES, FIRST_FILE, LABEL_SHIFT, LAST_FILE, NEXT_LEVEL, WORDS, Entry, add_entry, get_entry
+    FILES, FIRST_FILE, LABEL_SHIFT, LAST_FILE, NEXT_LEVEL, WORDS, Entry, add_entry, get_entry,
+    get_pool
 )
 
 TALLY_NAMES = ("words", "documents", "lines", "bytes", "files")
@@ -163,7 +164,10 @@ def decode_entries(bytes block, uint64_t first):
 
 @cython.final
 cdef class GroupCursor:
-    """It walks forward through the list. A group's words become the figure `total` of its rows."""
+    """It walks forward through the list. A group's words become the figure `total` of its rows.
+
+    In a list `of_documents`, a row's `docs` say how many documents of that `total` it stands for.
+    """
 
     cdef object blocks
     cdef bytes held
@@ -172,9 +176,11 @@ cdef class GroupCursor:
     cdef const uint8_t* end
     cdef Record record
     cdef uint64_t passed, total
+    cdef bint of_documents
+    cdef uint64_t each  # In a pool, each document has the word so often. Otherwise it is 0.
 
-    def __init__(self, blocks):
-        self.blocks = iter(blocks)
+    def __init__(self, blocks, bint of_documents=False):
+        self.blocks, self.of_documents = iter(blocks), of_documents
 
     def decode_sums(self, bytes sums, bint docs):
         """Return the sums as rows. A sum's label may have more levels than that of its group."""
@@ -200,6 +206,8 @@ cdef class GroupCursor:
                 add_key(out, self.passed - 1, word + 1, sum.key + sum.length - word - 1, end)
                 out.figures[0][i], out.figures[1][i] = sum.value, sum.docs >> 2
                 out.figures[2][i] = self.total
+                if self.of_documents:
+                    out.figures[1][i] = sum.value // self.each if self.each else 1
         return out.build(("count", "docs", "total"), None)
 
     def described(self, Batch batch not None):
@@ -228,7 +236,9 @@ cdef class GroupCursor:
     cdef int enter(self, BatchBuilder out) except -1 nogil:
         cdef Entry entry
         get_entry(self.start, self.end, &entry)
-        self.total = entry.tallies[<size_t>WORDS]
+        self.total, self.each = entry.tallies[<size_t>WORDS], 0
+        if self.of_documents:
+            get_pool(&entry, &self.total, &self.each)
         return out.add_name(self.passed - 1, entry.name, entry.name_length)
 
     cdef inline int advance(self) except -1 nogil:

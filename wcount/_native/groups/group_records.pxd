@@ -9,6 +9,9 @@
 #   an entry   has the layout BLOBS, and describes a group. Its key is the label, and its blob is
 #              TALLIES varints and then the name. A group's number is its place in the sorted list
 #              of all entries.
+#
+# Where count/pools.pyx is to tell documents apart, their level is announced empty. It then becomes
+# POOL and two numbers, a document's size and a word's count in it; or LONG_DOCUMENT and a name.
 
 from libc.stdint cimport uint8_t, uint64_t
 
@@ -19,6 +22,10 @@ cdef enum:
     LABEL_SHIFT = 2
     NEXT_LEVEL = 1
     NAME_LIMIT = 1 << 16
+    POOL = 2
+    LONG_DOCUMENT = 3
+    POOL_SUFFIX = 5  # Each of the numbers takes two digits of base 128, shifted as a name is.
+    LARGEST_POOLED = 1 << 13
 
 cdef enum:
     WORDS
@@ -37,6 +44,21 @@ cdef struct Entry:
     uint64_t tallies[TALLIES]
     const uint8_t* name
     size_t name_length
+
+
+cdef inline uint8_t* put_pool(uint8_t* out, size_t size, size_t count) noexcept nogil:
+    out[0] = POOL
+    out[1], out[2] = LABEL_SHIFT + (size >> 7), LABEL_SHIFT + (size & 127)
+    out[3], out[4] = LABEL_SHIFT + (count >> 7), LABEL_SHIFT + (count & 127)
+    return out + POOL_SUFFIX
+
+
+cdef inline void get_pool(const Entry* entry, uint64_t* size, uint64_t* count) noexcept nogil:
+    """Store the two numbers if the entry, from a list of documents, is that of a pool."""
+    cdef const uint8_t* at = entry.label + entry.label_length - POOL_SUFFIX
+    if entry.label_length > POOL_SUFFIX and (at - 1)[0] == NEXT_LEVEL and at[0] == POOL:
+        size[0] = (at[1] - LABEL_SHIFT << 7) + at[2] - LABEL_SHIFT
+        count[0] = (at[3] - LABEL_SHIFT << 7) + at[4] - LABEL_SHIFT
 
 
 cdef inline const uint8_t* get_entry(

@@ -1,4 +1,4 @@
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from ..core.blocks cimport BlockBuilder
 from ..core.dictionary cimport Dictionary
@@ -22,6 +22,8 @@ cdef class Grouper:
     cdef uint64_t first_document
 
     cdef size_t memory(self) noexcept nogil
+    cdef bint has_room_for(self, size_t length) noexcept nogil
+    cdef uint32_t number_label(self, const uint8_t* padded, size_t length) except 0 nogil
     cdef const uint64_t* in_order(self) except NULL nogil
     cdef int add_words(self, uint32_t group, uint64_t words) except -1 nogil
 

@@ -10,7 +10,8 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
 from ..core.blocks cimport BlockBuilder, room_in
 from ..core.dictionary cimport (
-    PROBE_BATCH, TEXT_COST, close_dictionary, memory_of, number_texts, open_dictionary, sort_numbers
+    PROBE_BATCH, TEXT_COST, close_dictionary, memory_of, number_text, number_texts, open_dictionary,
+    sort_numbers
 )
 from ..core.keys cimport random_seed
 from ..core.line_feeds cimport line_feeds
@@ -26,6 +27,7 @@ from .group_records cimport (
 cdef enum:
     # A group costs its tallies, and what an aggregator needs to sort and spill it.
     GROUP_COST = 48 + 24
+    LABEL_COST = TEXT_COST + GROUP_COST
 
 
 class LongName(ValueError):
@@ -141,6 +143,16 @@ cdef class Grouper:
         """Return the bytes in use, which aggregators take from their own budgets."""
         return memory_of(&self.labels, GROUP_COST)
 
+    cdef bint has_room_for(self, size_t length) noexcept nogil:
+        return not self.labels.count or self.memory() + length + LABEL_COST <= self.budget
+
+    cdef uint32_t number_label(self, const uint8_t* padded, size_t length) except 0 nogil:
+        """Number a label that was not expected. There must be room for it."""
+        if not self.labels.count:
+            with gil:
+                make_room(self, max(self.budget, length + LABEL_COST))
+        return number_text(&self.labels, padded, length)
+
     cdef const uint64_t* in_order(self) except NULL nogil:
         """Return the groups' numbers in the order of their labels."""
         if self.ordered != self.labels.count or self.order_memory.data == NULL:
@@ -155,11 +167,11 @@ cdef class Grouper:
 
 
 cdef size_t cost_of(tuple names) except 0:
-    return len(names[0]) + len(names[1]) * (TEXT_COST + GROUP_COST)
+    return len(names[0]) + len(names[1]) * LABEL_COST
 
 
 cdef int make_room(Grouper self, size_t size) except -1:
-    cdef size_t most = size // (TEXT_COST + GROUP_COST) + 1
+    cdef size_t most = size // LABEL_COST + 1
     open_dictionary(&self.labels, most, size, 0)
     release(&self.tally_memory)
     reserve(&self.tally_memory, (most + 1) * sizeof(Tallies), False)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from wcount._native.keymakers.key_maker import KeyMaker
 
 EXTRA_PARTITIONS = 4  # Every reducer reads all the single words, so they have few runs.
+_POOLED_TEXT = 1 << 20
 
 
 class Counter(NamedTuple):
@@ -39,6 +40,7 @@ class Kit(NamedTuple):
 
     sink: SpillWriter
     extras: SpillWriter
+    groups: SpillWriter
     grouper: "Grouper | None"
     memory: int
     tuning: Tuning
@@ -78,6 +80,17 @@ def _hashes(counter: Counter, kit: Kit) -> "KeyMaker":
     return _connected(counter, kit, hashes)
 
 
+def _pools(counter: Counter, kit: Kit) -> "KeyMaker":
+    from wcount._native.count.pools import Pools
+    from wcount._native.groups.grouper import Grouper
+
+    assert kit.grouper
+    labels = Grouper(kit.groups, kit.memory // 8, kit.tuning.run_block)
+    table = table_for(kit._replace(grouper=labels, memory=kit.memory * 5 // 8), False)
+    pools = Pools(kit.grouper, labels, table, min(kit.memory // 16, _POOLED_TEXT))
+    return counter.keys.maker(True).connect(pools, kit.grouper, False)
+
+
 def _sorted_pairs(counter: Counter, kit: Kit) -> "KeyMaker":
     from wcount._native.keymakers.sorted_pairs import SortedPairs
 
@@ -93,5 +106,6 @@ AGGREGATORS = {
     "pieces": _table,
     "tally": _tally,
     "hashes": _hashes,
+    "pools": _pools,
     "sorted pairs": _sorted_pairs,
 }

@@ -56,7 +56,8 @@ class Announcer:
     @contextmanager
     def announcing(self, part: Part, document: str) -> Iterator[tuple[Part, str, bytes | None]]:
         """Give the part as it is to be fed, its kind of document, and its group if it has one."""
-        is_numbered = self._is_by_document or self._grouping.has_documents
+        self._is_pooled = self._grouping.has_pools and document != "file"
+        is_numbered = self._is_by_document or (self._grouping.has_documents and not self._is_pooled)
         has_own_fields = self._has_fields and part.shared is None
         if has_own_fields and document == "file":
             raise needs_other_documents(",".join(key.argument or key.kind for key in self._keys))
@@ -124,7 +125,9 @@ class Announcer:
         if part.shared is not None:
             fields = (repeated(column.packed[0][:-1], count) for column in part.shared.groups)
         for key, name_of in zip(self._keys, self._namers, strict=True):
-            if key.kind == "document":
+            if key.kind == "document" and self._is_pooled:
+                columns.append(repeated(b"", count))
+            elif key.kind == "document":
                 of_part = numbered(name_of(part.name) + _NEXT_LEVEL, start, 1)[0][:-1]
                 names = numbered(of_part, first, count + documents.left_out)
                 columns.append(

@@ -186,7 +186,7 @@ def _filter_keys(
     with context.new_file() as file:
         sink = SpillWriter(file, partitions)
         grouper = Grouper(_Nowhere(), memory // 4, tuning.run_block) if sums.has_labels else None
-        table = table_for(Kit(sink, sink, grouper, memory, tuning), sums.docs)
+        table = table_for(Kit(sink, sink, sink, grouper, memory, tuning), sums.docs)
         candidates = CandidateFilter(table, grouper, *filters, sums.docs, ties, context.memory // 8)
         for keys in saved:
             for block in context.read(keys.run(0)):

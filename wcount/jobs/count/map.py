@@ -101,6 +101,7 @@ class CountJob:
                 parts["singles"] = "with docs" if counter.docs else "counts"
         if grouping := self.plan.grouping:
             parts["labels"] = "documents" if grouping.has_documents else "groups"
+            parts["labels"] += " in pools" * grouping.has_pools
         return parts
 
     @contextmanager
@@ -126,9 +127,8 @@ class CountJob:
         plan, tuning = self.plan, self.settings.tuning
         labels = grouper if plan.grouping and plan.grouping.labels_keys else None
         extra = memory // _EXTRA_SHARE * any(counter.is_extra for counter in plan.counters)
-        main = Kit(
-            sinks.spills, sinks.extras, labels, memory - extra - memory // _MEMO_SHARE, tuning
-        )
+        own = memory - extra - memory // _MEMO_SHARE
+        main = Kit(sinks.spills, sinks.extras, sinks.groups, labels, own, tuning)
         return [
             AGGREGATORS[counter.aggregator](
                 counter,

@@ -32,6 +32,7 @@ class Grouping(NamedTuple):
     has_totals: bool = False  # Files, lines and bytes are tallied.
     has_conditions: bool = False  # A file may have no record that passes.
     composes_paths: bool = True
+    has_pools: bool = False  # The aggregator tells lines and records apart, so they need no names.
 
     @property
     def labels_keys(self) -> bool:
@@ -147,7 +148,14 @@ def make_plan(
 
 def grouping_of(settings: Settings) -> Grouping | None:
     needs = group_keys(vars(settings)), "dp" in settings.measure, settings.totals
-    return Grouping(*needs, bool(settings.where), settings.composes_paths) if any(needs) else None
+    traits = bool(settings.where), settings.composes_paths, _has_pools(settings)
+    return Grouping(*needs, *traits) if any(needs) else None
+
+
+def _has_pools(settings: Settings) -> bool:
+    """A pool needs a document's size, which for other keys than n-grams is not their number."""
+    others = settings.lookup, settings.dictionary, settings.near, settings.match or None
+    return "dp" in settings.measure and not settings.window and others == (None,) * len(others)
 
 
 def _keys(settings: Settings, rules: WordRules) -> Keys:
@@ -177,6 +185,8 @@ def _aggregator(
 ) -> str:
     if isinstance(keys, Pairs):
         return "table" if docs else "sorted pairs"
+    if _has_pools(settings):
+        return "pools"
     if keys.takes_weights and not (keys.reach or docs or is_labelled):
         return "pieces"
     if not isinstance(keys, Ngrams):
