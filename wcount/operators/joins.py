@@ -6,6 +6,7 @@ Each works in a KeyTable. Where the keys outgrow it, sums spill and joins take s
 import marshal
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from typing import NamedTuple
 
@@ -34,8 +35,16 @@ class AddUp(NamedTuple):
     def apply(self, batches: Iterable[Batch], scope: Scope) -> Batches:
         yield from self.sums(*self.filled(batches, scope), scope)
 
-    def filled(self, batches: Iterable[Batch], scope: Scope) -> tuple[KeyTable, list[Run]]:
-        """Add up the rows. The sums are in the table if they fit, and otherwise all in the runs."""
+    def filled(
+        self,
+        batches: Iterable[Batch],
+        scope: Scope,
+        keep: Callable[[Batch, bytes], object] = lambda batch, numbers: None,
+    ) -> tuple[KeyTable, list[Run]]:
+        """Add up the rows. The sums are in the table if they fit, and otherwise all in the runs.
+
+        `keep` is given each batch, with its keys' numbers in the table.
+        """
         context, runs = scope.context, []
         size, table = context.tuning.run_block, self._table(scope)
         with context.new_file() as file:
@@ -44,7 +53,7 @@ class AddUp(NamedTuple):
                 runs.append(file.write_run(b.encode(self.figures) for b in table.batches(size)))
 
             for batch in batches:
-                table.add(batch)
+                keep(batch, table.add(batch))
                 if table.is_full:
                     spill()
                     table = self._table(scope)
@@ -89,10 +98,14 @@ class JoinTotals(NamedTuple):
     def apply(self, batches: Batches, scope: Scope, spool: "Spool | None" = None) -> Batches:
         """A caller that gives its own `spool` can read the rows from it again."""
         spool, adder = spool or Spool(scope.context), AddUp(self.figures, self.by_group)
-        table, runs = adder.filled(spool.saving(batches), scope)
-        tables = iter([(table, True)])
-        if runs:
-            tables = _tables_of(adder.sums(table, runs, scope), self.figures, self.by_group, scope)
+        with spool.writing() as write:
+            table, runs = adder.filled(batches, scope, write)
+        if not runs:
+            for batch, numbers in spool.entries():
+                sums = zip(self.names, table.figures_at(numbers), strict=True)
+                yield batch.with_figures(**dict(sums))
+            return
+        tables = _tables_of(adder.sums(table, runs, scope), self.figures, self.by_group, scope)
         del table
         yield from _joined(spool.batches(), tables, lambda batch: {self.names: batch}, scope)
 
@@ -205,8 +218,9 @@ def _joined(
             yield from (looked_up(batch, table) for batch in batches)
         else:
             spool = Spool(scope.context)
-            for _ in spool.saving(looked_up(batch, table) for batch in batches):
-                pass
+            with spool.writing() as write:
+                for batch in batches:
+                    write(looked_up(batch, table), b"")
             batches = spool.batches()
         del table
 
@@ -217,17 +231,24 @@ class Spool:
     def __init__(self, context: Context, readings: int = 1) -> None:
         self._context, self._readings = context, readings
 
-    def saving(self, batches: Batches) -> Batches:
+    @contextmanager
+    def writing(self) -> Iterator[Callable[[Batch, bytes], None]]:
+        """Give a function that takes a batch, and any bytes that are to go with it."""
+
+        def write(batch: Batch, beside: bytes) -> None:
+            columns = batch.groups, batch.keys, batch.figures, batch.names, batch.ranks
+            file.write(marshal.dumps((columns, beside)))
+
         with self._context.new_file() as file:
-            for batch in batches:
-                columns = batch.groups, batch.keys, batch.figures, batch.names, batch.ranks
-                file.write(marshal.dumps(columns))
-                yield batch
+            yield write
             self._run = file.end_run()
 
     def batches(self) -> Batches:
-        for block in self._context.read(self._run):
-            yield Batch(*marshal.loads(block))
+        return (batch for batch, _ in self.entries())
+
+    def entries(self) -> Iterator[tuple[Batch, bytes]]:
+        for columns, beside in map(marshal.loads, self._context.read(self._run)):
+            yield Batch(*columns), beside
         self._readings -= 1
         if self._run.size and not self._readings:
             storage.remove(self._run.path)

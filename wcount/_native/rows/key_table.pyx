@@ -5,6 +5,7 @@ Where groups are kept apart, the group's number stands before each key, big-endi
 """
 
 cimport cython
+from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from ..core.blocks cimport BlockBuilder, room_in
@@ -58,21 +59,36 @@ cdef class KeyTable:
         return memory_of(&self.keys, 8 * self.width) > self.budget
 
     def add(self, Batch batch not None):
+        """Return the numbers that the rows' keys have here, as uint32."""
         cdef View view
-        cdef uint32_t numbers[PROBE_BATCH]
+        cdef bytes column = PyBytes_FromStringAndSize(NULL, 4 * batch.count)
+        cdef uint32_t* numbers = <uint32_t*><char*>column
         cdef size_t i, j, some, done = 0
         batch.view(&view, self.figures)
         if self.keys.count + view.count > self.most:
             raise MemoryError()
         with nogil:
             while done < view.count:
-                some = self.number(&view, done, numbers, True)
-                for i in range(some):
+                some = self.number(&view, done, numbers + done, True)
+                for i in range(done, done + some):
                     for j in range(self.width):
-                        add_checked(
-                            self.values + numbers[i] * self.width + j, view.figures[j][done + i]
-                        )
+                        add_checked(self.values + numbers[i] * self.width + j, view.figures[j][i])
                 done += some
+        return column
+
+    def figures_at(self, bytes column):
+        """Do as `look_up` does, for the numbers that `add` has returned."""
+        cdef const uint32_t* numbers = <const uint32_t*><const char*>column
+        cdef size_t i, j, count = len(column) // 4
+        cdef BatchBuilder out = BatchBuilder(count, 0, self.width)
+        for i in range(count):
+            if numbers[i] > self.keys.count:
+                raise IndexError("no key has this number")
+        with nogil:
+            for j in range(self.width):
+                for i in range(count):
+                    out.figures[j][i] = self.values[numbers[i] * self.width + j]
+        return out.buffers[3:]
 
     def look_up(self, Batch batch not None, list earlier=None):
         """Return a column for each figure, added to any `earlier` one. An absent key has zeros."""
