@@ -8,37 +8,26 @@ from typing import TYPE_CHECKING
 from wcount.errors import InputError, shortened
 from wcount.inputs.byte_blocks import sampled
 from wcount.inputs.decoding import HEAD
-from wcount.inputs.field_names import LOWER_NUMBER, found_parts, parts_of, place_of
+from wcount.inputs.field_names import LOWER_NUMBER, found_parts, place_of
 from wcount.inputs.formats import Reading
 from wcount.inputs.pieces import Blocks
 from wcount.inputs.record_batches import (
     Column,
     Records,
-    Request,
     absent,
     no_texts,
     records_from,
     whole_records,
 )
+from wcount.inputs.requests import are_numbers
 from wcount.inputs.whole_lines import check_length, whole_lines
 from wcount.options.input_formats import InputFormat
-from wcount.options.settings import Settings
 
 if TYPE_CHECKING:
     from wcount.inputs.line_format import LineFormat
     from wcount.inputs.line_layouts import Layout
 
 _WHOLE_LINE = 0
-
-
-def are_numbers(fields: str) -> bool:
-    return all(map(place_of, parts_of(fields)))
-
-
-def asks_for_lines(settings: Settings, request: Request) -> bool:
-    """Tell whether each line of plain text is a record."""
-    fields = (request.field or "", *request.keys)
-    return bool(settings.line_format or settings.separator) or any(map(are_numbers, fields))
 
 
 def _no_such_field(name: str, title: str, field: str) -> InputError:

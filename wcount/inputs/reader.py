@@ -14,14 +14,13 @@ from wcount.inputs.compression import Decompress, decompress
 from wcount.inputs.cutting import Stays, StreamCutter, cut_in_valid_text, cut_range, cuts_of
 from wcount.inputs.decoding import HEAD, codec_name, valid_utf8
 from wcount.inputs.formats import Reading, convert_as, cut_as, read_as
-from wcount.inputs.line_fields import asks_for_lines, read_plain_lines, refuse_field
 from wcount.inputs.line_numbers import lines_before, with_line_numbers
 from wcount.inputs.names import telling_suffixes
 from wcount.inputs.notes import Notes
 from wcount.inputs.pieces import Blocks, Chunk, Cuts, Cutter, HeldTable, Part, Source, Split
 from wcount.inputs.recognition import identify, telling_starts
 from wcount.inputs.record_batches import Records, Request
-from wcount.inputs.requests import has_steps, request_of
+from wcount.inputs.requests import asks_for_lines, has_steps, request_of
 from wcount.inputs.restarts import PathForms
 from wcount.inputs.source_files import OpenSource, open_source
 from wcount.inputs.text_ranges import errors_for, text_between
@@ -296,12 +295,15 @@ class Reader:
         self, format: str, reading: Reading, text: Blocks, first: bool, last: bool
     ) -> Part:
         """A text is handed over as it is, unless fields are asked of it."""
-        if self._has_lines:
-            records = read_plain_lines(reading._replace(blocks=text))
-        elif (field := self._settings.field) is not None:
-            records = refuse_field(reading.name, INPUT_FORMATS[format], field, text)
-        else:
+        field = self._settings.field
+        if field is None and not self._has_lines:
             return Part(reading.name, first, last, text, None)
+        from wcount.inputs.line_fields import read_plain_lines, refuse_field
+
+        if field is None or self._has_lines:
+            records = read_plain_lines(reading._replace(blocks=text))
+        else:
+            records = refuse_field(reading.name, INPUT_FORMATS[format], field, text)
         return Part(reading.name, first, last, None, records)
 
     def _tallied(self, blocks: Blocks) -> Blocks:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from wcount.inputs.field_names import DEFAULT_FIELD
+from wcount.inputs.field_names import DEFAULT_FIELD, parts_of, place_of
 from wcount.inputs.record_batches import NO_TEXT, Request
 from wcount.options.conditions import condition_of
 from wcount.options.fields import OF_PATHS, OWN, Field, field_named, value_fields
@@ -35,6 +35,16 @@ def request_of(settings: Settings) -> Request:
     field = NO_TEXT if settings.values else settings.field or DEFAULT_FIELD
     keys = _keys(settings) if has_steps(settings) else ()
     return Request(None if settings.whole_record else field, tuple(dict.fromkeys(keys)))
+
+
+def are_numbers(fields: str) -> bool:
+    return all(map(place_of, parts_of(fields)))
+
+
+def asks_for_lines(settings: Settings, request: Request) -> bool:
+    """Tell whether each line of plain text is a record."""
+    fields = (request.field or "", *request.keys)
+    return bool(settings.line_format or settings.separator) or any(map(are_numbers, fields))
 
 
 def guesses_of(settings: Settings) -> set[str]:

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from wcount.errors import InputError, UsageError, cause_of
 from wcount.inputs.data_sets import without_unlisted
 from wcount.inputs.notes import Notes
-from wcount.inputs.path_list import read_path_list
 from wcount.inputs.pieces import HeldTable, Source
 from wcount.inputs.selection import Selection, is_hidden
 from wcount.inputs.source_files import source_of
@@ -49,7 +48,11 @@ def find_sources(
     """
     if settings.files_from == "-" and "-" in paths:
         raise UsageError("standard input cannot be both the text and the --files-from list")
-    listed = read_path_list(settings.files_from) if settings.files_from else []
+    listed: list[str] = []
+    if settings.files_from:
+        from wcount.inputs.path_list import read_path_list
+
+        listed = read_path_list(settings.files_from)
     paths, listed = [*map(located, paths)], [*map(located, listed)]
     skipped_before = len(notes.skipped)
     sources = _Walk(settings, notes, ignore).run(paths, listed, meanwhile)

@@ -15,7 +15,6 @@ from wcount.operators.pipeline import Data, Operator, Scope
 from wcount.operators.stage_output import merged_by_key
 from wcount.operators.sums import Sum, reduce_sums
 
-LARGEST_TOP = 4096  # The filter keeps so many leading keys as Python objects.
 _SMALLEST_TABLE = 128 << 10
 
 
@@ -23,7 +22,7 @@ class SumBuckets(NamedTuple):
     """This source gives what `sums` would, less most of the keys that cannot be rows."""
 
     sums: Sum
-    top: int | None = None
+    top: int = 0  # If this is 0, keys are dropped only for being too rare.
 
     def run(self, engine: Engine, operators: Sequence[Operator], data: Data) -> Data:
         return reduce_sums(engine, self, self.sums, operators, data)
@@ -34,9 +33,8 @@ class SumBuckets(NamedTuple):
         return Merger(runs, LAYOUT_BLOBS, False, context.tuning.run_block)
 
     def stream(self, scope: Scope) -> Iterator[bytes]:
-        context, share = scope.context, scope.share
+        context, share, top = scope.context, scope.share, self.top
         assert not share.has_foreign_keys, "only a cache mixes numbers of partitions"
-        top = self.top if self.top and self.top <= LARGEST_TOP else 0
         dropper = BucketFilter(self.sums.min_count, top, scope.room)
         # A small table is quicker to set up, and few keys come before a small --top.
         memory = min(scope.room, _SMALLEST_TABLE + 4096 * top if top else 8 * share.size)

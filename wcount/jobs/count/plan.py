@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple
 from wcount.jobs.count.aggregators import Counter
 from wcount.jobs.count.key_kinds import WORDS, Keys, Ngrams, Pairs
 from wcount.lists.write import Output
-from wcount.operators.buckets import LARGEST_TOP, SumBuckets
 from wcount.operators.pipeline import RESULT, Stage
 from wcount.operators.sums import RankPacked, Sum
 from wcount.options.grouping import GroupKey, group_keys
@@ -22,6 +21,7 @@ Sink = Literal["list", "rows", "totals", "matrix"]  # A list is packed, and rows
 
 _LONG_NGRAM = 5  # From this length on, most n-grams occur once.
 _SEED_SIZE = 48
+_LARGEST_TOP = 4096  # The filter of buckets keeps its leading keys as Python objects.
 
 
 class Grouping(NamedTuple):
@@ -142,7 +142,9 @@ def make_plan(
 
         stages[0] = stages[0]._replace(source=HashesFirst(sums, settings.top))
     elif in_buckets:
-        stages[0] = stages[0]._replace(source=SumBuckets(sums, settings.top))
+        from wcount.operators.buckets import SumBuckets
+
+        stages[0] = stages[0]._replace(source=SumBuckets(sums, _small_top(settings)))
     return Plan(settings, rules, grouping, tuple(counters), tuple(stages), sink, output)
 
 
@@ -207,9 +209,15 @@ def _has_large_groups(settings: Settings, keys: Keys, docs: bool) -> bool:
 
 def _drops_rare_keys(settings: Settings, keys: Keys, aggregator: str) -> bool:
     """Tell whether most keys of a plain list need not be sorted. A cache holds sorted runs."""
-    is_selective = 0 < (settings.top or 0) <= LARGEST_TOP or settings.min_count > 1
+    is_selective = _small_top(settings) > 0 or settings.min_count > 1
     is_plain = aggregator in ("pieces", "table") and isinstance(keys, Ngrams)
+    # Stems are found sooner when words that start alike come together.
+    is_plain &= "stem" not in settings.normalize
     return is_selective and is_plain and not (settings.cache or settings.vocabulary)
+
+
+def _small_top(settings: Settings) -> int:
+    return settings.top if settings.top and settings.top <= _LARGEST_TOP else 0
 
 
 def _marks_unlisted(settings: Settings) -> bool:
