@@ -7,11 +7,12 @@
 cimport cython
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free
-from libc.string cimport memchr, memcmp, memcpy, memset
+from libc.string cimport memchr, memcpy, memset
 
 from ..core.growing cimport Buffer, room_for
-from ..core.keys cimport PADDING, likely, trailing_zeros, unlikely
+from ..core.keys cimport PADDING, likely, shared_length, trailing_zeros, unlikely
 from ..core.memory cimport Region, release, reserve
+from ..inputs.spans cimport LINE_STRIDE, bits_of
 from .line_ends cimport is_line_end
 from .lines cimport WORDS_AT_ONCE, LineCutter, add_word, framed, pass_on
 from .tokenizer cimport Tokenizer
@@ -161,8 +162,9 @@ cdef class Matcher(LineMatcher):
         self.automaton, self.refer = automaton, refer
         reserve(&self.table_memory, STATES * COLUMNS * sizeof(uint16_t), False)
         self.table = <uint16_t*>self.table_memory.data
-        self.literal = self.literal_bytes = (automaton.before + automaton.literal).encode()
-        self.literal_size = len(self.literal_bytes)
+        literal = (automaton.before + automaton.literal).encode()
+        self.literal = self.literal_bytes = literal + bytes(PADDING)
+        self.literal_size = len(literal)
         self.lead = len(automaton.before.encode())
         self.takes_spaces = automaton.takes_spaces
         self.is_one_run = automaton.is_one_run
@@ -202,9 +204,11 @@ cdef Py_ssize_t first_unstable(
     """Find where the text may first differ from its NFC, by Unicode's quick check, or its end."""
     cdef uint32_t code, known, order, last_order = 0
     cdef size_t length
+    cdef bint is_mixed
     while at < size:
         if text[at] < FIRST_UNSTABLE_LEAD:
-            at += 1 if eight_at(text + at) & 0x80 * EACH_BYTE else 8
+            is_mixed = eight_at(text + at) & 0x80 * EACH_BYTE != 0
+            at = at + 1 if is_mixed else past_ascii(text, at + 8, size)
             last_order = 0
             continue
         length = get_code(text + at, &code)
@@ -214,6 +218,16 @@ cdef Py_ssize_t first_unstable(
             return at
         at, last_order = at + length, order
     return size
+
+
+cdef inline size_t past_ascii(const uint8_t* text, size_t at, size_t size) noexcept nogil:
+    """Pass over ASCII, 32 bytes at a time."""
+    while at < size and not 0x80 * EACH_BYTE & (
+        eight_at(text + at) | eight_at(text + at + 8)
+        | eight_at(text + at + 16) | eight_at(text + at + 24)
+    ):
+        at += 32
+    return at
 
 
 cdef int find_matches(Matcher self, const uint8_t* text, size_t size) except -1 nogil:
@@ -366,20 +380,21 @@ cdef Py_ssize_t give_up_line(Matcher self, const uint8_t* text, size_t at) excep
 cdef inline size_t next_literal(
     Matcher self, const uint8_t* text, size_t at, size_t size
 ) noexcept nogil:
-    """Find the literal, and skip its lead. It tries eight places at once, by two of their bytes."""
+    """Find the literal, and skip its lead. It tries 64 places at once, by two of their bytes."""
     cdef size_t length = self.literal_size, place
-    cdef uint64_t first = self.literal[0] * EACH_BYTE, last = self.literal[length - 1] * EACH_BYTE
-    cdef uint64_t differences, hits
+    cdef uint8_t first = self.literal[0], last = self.literal[length - 1]
+    cdef uint64_t hits
     at -= min(at, self.lead)
     while at + length <= size:
-        differences = eight_at(text + at) ^ first | eight_at(text + at + length - 1) ^ last
-        hits = (differences - EACH_BYTE) & ~differences & 0x80 * EACH_BYTE
+        hits = bits_of(text + at, first, first) & bits_of(text + at + length - 1, last, last)
         while hits:
-            place = at + trailing_zeros(hits) // 8
-            if place + length <= size and not memcmp(text + place, self.literal, length):
+            place = at + trailing_zeros(hits)
+            if place + length > size:
+                break
+            if shared_length(text + place, self.literal, 0, length) == length:
                 return place + self.lead
             hits &= hits - 1
-        at += 8
+        at += LINE_STRIDE
     return size
 
 
