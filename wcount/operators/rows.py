@@ -1,11 +1,10 @@
 """These operators decode, change, filter, rank and save batches of rows."""
 
 import sys
-from array import array
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from wcount._native.rows.batch import Batch, decode_packed
+from wcount._native.rows.batch import Batch, decode_packed, serial_numbers
 from wcount._native.rows.row_ranker import RowRanker
 from wcount.columns.schema import Corpus
 from wcount.engine.runs import SpillWriter
@@ -103,8 +102,8 @@ class Number(NamedTuple):
     def apply(self, batches: Batches, scope: Scope) -> Batches:
         first = 1
         for batch in batches:
-            numbers = array("Q", range(first, first := first + len(batch)))
-            yield batch.with_figures(**{self.figure: numbers.tobytes()})
+            yield batch.with_figures(**{self.figure: serial_numbers(first, len(batch))})
+            first += len(batch)
 
 
 class CountDistinct(NamedTuple):

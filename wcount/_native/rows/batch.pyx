@@ -411,3 +411,11 @@ def equal_to(bytes column, uint64_t value):
     for i in range(<size_t>len(column) // 8):
         numbers_in(result)[i] = numbers_in(column)[i] == value
     return result
+
+
+def serial_numbers(uint64_t first, size_t count):
+    result = unfilled(8 * count)
+    cdef size_t i
+    for i in range(count):
+        numbers_in(result)[i] = first + i
+    return result
