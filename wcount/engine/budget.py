@@ -13,7 +13,7 @@ _TASK_BUFFERS = 4 * MB
 SMALLEST_TASK = 6 * MB
 _PARTITION_INPUT = 8 * MB
 _CACHED_PARTITIONS = 16
-_BUCKET_INPUT = MB // 2
+_BUCKET_INPUT = MB
 _USUAL_BUCKETS = 1024
 _CHUNKS_PER_WORKER = 4  # The parent and the worker have one each, and a thread is unpacking two.
 

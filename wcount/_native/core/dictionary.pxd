@@ -10,7 +10,7 @@ from ..sort.text_sort cimport sort_slots
 from .keys cimport (
     PADDING, SHORT_LIMIT, Key, hash_long, hash_short, likely, prefetch, short_key, unlikely
 )
-from .memory cimport HUGE_PAGE, Region, release, reserve
+from .memory cimport Region, release, reserve_growing
 from .slots cimport Slot, is_long, long_key
 
 cdef enum:
@@ -32,12 +32,12 @@ cdef inline int open_dictionary(
     Dictionary* dictionary, size_t most, size_t text_room, size_t budget
 ) except -1 nogil:
     """Start again with fresh pages, for up to `most` texts. The owner sets the seed."""
-    cdef bint huge = budget >= 32 * HUGE_PAGE
     close_dictionary(dictionary)
     most += PROBE_BATCH
-    reserve(&dictionary.slot_memory, (most + 2) * sizeof(Slot), huge)
-    reserve(&dictionary.index_memory, 4 * (FIRST_INDEX_SIZE + most * MOST_ENTRIES_EACH), huge)
-    reserve(&dictionary.text_memory, text_room + PADDING, False)
+    cdef size_t index_size = 4 * (FIRST_INDEX_SIZE + most * MOST_ENTRIES_EACH)
+    reserve_growing(&dictionary.slot_memory, (most + 2) * sizeof(Slot), budget)
+    reserve_growing(&dictionary.index_memory, index_size, budget)
+    reserve_growing(&dictionary.text_memory, text_room + PADDING, budget)
     dictionary.slots = <Slot*>dictionary.slot_memory.data
     dictionary.index = <uint32_t*>dictionary.index_memory.data
     dictionary.count = dictionary.text_size = 0

@@ -11,6 +11,7 @@ cdef extern from "portable.h" nogil:
 
 cdef enum:
     HUGE_PAGE = 2 << 20
+    SMALL_START = 256 << 10
 
 cdef struct Region:
     uint8_t* data
@@ -30,6 +31,16 @@ cdef inline int reserve(Region* region, size_t size, bint huge) except -1 nogil:
     if huge:
         region.data += -<size_t>mapping & (HUGE_PAGE - 1)
         prefer_huge_pages(region.data, size)
+    return 0
+
+
+cdef inline int reserve_growing(Region* region, size_t size, size_t budget) except -1 nogil:
+    """Reserve a region that is filled from its start, and gets huge pages if it grows large."""
+    if size < 2 * HUGE_PAGE or budget < 32 * HUGE_PAGE:
+        return reserve(region, size, False)
+    reserve(region, size + HUGE_PAGE, False)
+    region.data += -(<size_t>region.data + SMALL_START) & (HUGE_PAGE - 1)
+    prefer_huge_pages(region.data + SMALL_START, size - SMALL_START)
     return 0
 
 

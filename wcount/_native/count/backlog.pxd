@@ -136,8 +136,12 @@ cdef inline int append_cells(Backlog* backlog, CacheEntry* evicted, size_t count
 
 
 cdef inline int add_chunk(Backlog* backlog, Chain* chain, size_t room) except -1 nogil:
-    """Add a chunk. A chain's chunks grow with it, because most chains stay short."""
-    cdef size_t size = min(FIRST_CHUNK + 4 * <size_t>chain.entries, backlog.largest_chunk)
+    """Add a chunk. A chain's chunks grow with it, because most chains stay short.
+
+    Each takes about a quarter as many entries as the chain has, if they are as long as this one.
+    """
+    cdef size_t each = max(room, <size_t>ENTRY_ROOM + 16) - ENTRY_ROOM
+    cdef size_t size = min(FIRST_CHUNK + (chain.entries + 8) * each // 4, backlog.largest_chunk)
     size = staggered(max(size, sizeof(Chunk) + room))
     cdef Chunk* chunk = <Chunk*>(backlog.pool + backlog.used)
     if backlog.used + size + PADDING > backlog.capacity:

@@ -13,7 +13,7 @@ from ..core.dictionary cimport (
     open_dictionary
 )
 from ..core.keys cimport PADDING, copy_padded, prefetch, random_seed, unlikely
-from ..core.memory cimport HUGE_PAGE, Region, release, reserve
+from ..core.memory cimport HUGE_PAGE, Region, release, reserve, reserve_growing
 from ..core.records cimport (
     COUNTS, DOCS, IN_FIRST_DOC, IN_LAST_DOC, RECORD_OVERHEAD, Record, get_record, put_varint,
     take_varint
@@ -269,7 +269,7 @@ cdef class GroupTable(Aggregator):
         self.release_all()
         open_dictionary(&self.words, room // TEXT_COST, room + OVERSHOOT, self.budget)
         open_visits(&self.visits, room)
-        reserve(&self.cell_memory, room, self.budget >= 32 * HUGE_PAGE)
+        reserve_growing(&self.cell_memory, room, self.budget)
         reserve(&self.given_memory, room, False)
         self.cells, self.cell_count = <Cell*>self.cell_memory.data, 1
         self.given_count = self.key_count = self.group = self.first_doc = self.last_doc = 0

@@ -10,7 +10,7 @@ from ..core.keys cimport folded_product, load, prefetch, same_bytes, unlikely
 from ..text.scanner cimport CELLS_AT_ONCE
 
 cdef enum:
-    COMPARED = 64  # So many bytes of a word are compared without a branch.
+    COMPARED = 64  # A word of up to so many bytes is compared without a branch.
     LARGEST_COUNT = 127  # A varint holds up to this count in one byte.
     LONGEST_SEEN = 4095  # A tag has room for a length up to this.
 
@@ -70,9 +70,10 @@ cdef inline int count_long_words(
         word = words + i
         is_seen = word.entry.tag == word.tag
         key, length = pool + (word.entry.key & -is_seen), word.length
-        is_seen &= same_start(key, word.text, length)
-        if unlikely(length > COMPARED) and is_seen:
-            is_seen = not memcmp(key + COMPARED, word.text + COMPARED, length - COMPARED)
+        if unlikely(length > COMPARED):
+            is_seen = is_seen and not memcmp(key, word.text, length)
+        else:
+            is_seen &= are_same(key, word.text, length)
         seen[found], unseen[left] = word, word
         found += is_seen
         left += 1 - is_seen
@@ -113,7 +114,7 @@ cdef inline uint64_t quick_hash(const uint8_t* word, size_t length) noexcept nog
     )
 
 
-cdef inline bint same_start(const uint8_t* a, const uint8_t* b, size_t length) noexcept nogil:
+cdef inline bint are_same(const uint8_t* a, const uint8_t* b, size_t length) noexcept nogil:
     cdef size_t same = same_bytes(a, b)
     same += same_bytes(a + 32, b + 32) & -(same >> 5)
-    return same >= min(length, <size_t>COMPARED)
+    return same >= length

@@ -13,9 +13,9 @@ from ..core.dictionary cimport (
     PROBE_BATCH, TEXT_COST, close_dictionary, memory_of, number_text, number_texts, open_dictionary,
     sort_numbers
 )
-from ..core.keys cimport random_seed
+from ..core.keys cimport prefetch, random_seed
 from ..core.line_feeds cimport line_feeds
-from ..core.memory cimport release, reserve
+from ..core.memory cimport release, reserve_growing
 from ..core.records cimport BLOBS, add_checked
 from ..core.slots cimport Slot, length_of, text_of
 from ..count.aggregator cimport SpillBuilder
@@ -25,6 +25,7 @@ from .group_records cimport (
 )
 
 cdef enum:
+    AHEAD = 8
     # A group costs its tallies, and what an aggregator needs to sort and spill it.
     GROUP_COST = 48 + 24
     LABEL_COST = TEXT_COST + GROUP_COST
@@ -95,6 +96,7 @@ cdef class Grouper:
             raise ValueError("each text needs a name")
         with nogil:
             for i in range(count):
+                prefetch(self.tallies + self.numbers[min(i + AHEAD, count - 1)])
                 tallies, size = self.tallies + self.numbers[i], offsets[i + 1] - offsets[i] - 1
                 tallies.documents += 1
                 tallies.bytes += size
@@ -127,6 +129,10 @@ cdef class Grouper:
         entry.tallies = [0] * 9
         with nogil:
             for i in range(self.labels.count):
+                if i + 2 * AHEAD < self.labels.count:
+                    prefetch(self.labels.slots + order[i + 2 * AHEAD])
+                    prefetch(self.tallies + order[i + 2 * AHEAD])
+                    prefetch(text_of(self.labels.slots + order[i + AHEAD]))
                 slot, tallies = self.labels.slots + order[i], self.tallies + order[i]
                 entry.label = entry.name = text_of(slot)
                 entry.label_length, entry.name_length = length_of(slot), 0
@@ -157,7 +163,7 @@ cdef class Grouper:
         """Return the groups' numbers in the order of their labels."""
         if self.ordered != self.labels.count or self.order_memory.data == NULL:
             release(&self.order_memory)
-            reserve(&self.order_memory, 16 * self.labels.count + 16, False)
+            reserve_growing(&self.order_memory, 16 * self.labels.count + 16, self.budget)
             sort_numbers(&self.labels, <uint64_t*>self.order_memory.data)
             self.ordered = self.labels.count
         return <const uint64_t*>self.order_memory.data
@@ -172,9 +178,9 @@ cdef size_t cost_of(tuple names) except 0:
 
 cdef int make_room(Grouper self, size_t size) except -1:
     cdef size_t most = size // LABEL_COST + 1
-    open_dictionary(&self.labels, most, size, 0)
+    open_dictionary(&self.labels, most, size, self.budget)
     release(&self.tally_memory)
-    reserve(&self.tally_memory, (most + 1) * sizeof(Tallies), False)
+    reserve_growing(&self.tally_memory, (most + 1) * sizeof(Tallies), self.budget)
     self.tallies = <Tallies*>self.tally_memory.data
     return 0
 

@@ -3,7 +3,7 @@
 
 from libc.stdint cimport uint32_t, uint64_t
 
-from ..core.memory cimport Region, release, reserve
+from ..core.memory cimport Region, release, reserve, reserve_growing
 from .grouper cimport Grouper
 
 cdef enum:
@@ -23,7 +23,7 @@ cdef struct Visits:
 
 cdef inline int open_visits(Visits* visits, size_t size) except -1 nogil:
     close_visits(visits)
-    reserve(&visits.memory, size, False)
+    reserve_growing(&visits.memory, size, size)
     visits.items, visits.count = <Visit*>visits.memory.data, 0
     return 0
 
