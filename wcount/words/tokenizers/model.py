@@ -142,7 +142,7 @@ class _Encoder(Holder):
                 self._feed_whole(record)
             else:
                 try:
-                    self._take_text(record.encode())
+                    self._take_text(record.encode(), record)
                 except UnicodeEncodeError:  # It has half a surrogate pair.
                     self._feed_whole(record)
             if by_record or sink.by_line:
@@ -158,10 +158,10 @@ class _Encoder(Holder):
         cut = find(max(len(text) - _NEAR_THE_END, self._searched))
         return cut if cut >= 0 else find(self._searched)
 
-    def _take_text(self, data: bytes) -> None:
+    def _take_text(self, data: bytes, decoded: str | None = None) -> None:
         self._seen += len(data)
         if self._pieces is None or self._seen < self._small_text:
-            self._encode(data.decode())
+            self._encode(decoded or data.decode())
         else:
             self._pieces.add(data)
 
