@@ -143,6 +143,19 @@ def test_large_groups_are_counted_on_their_own(
     assert result.stats["words"] == sum(count for *_, count in rows)
 
 
+@pytest.mark.parametrize(
+    "rules",
+    [{"language": "fr"}, {"tokenizer": "characters"}, {"vocabulary": {"the", "w1"}}],
+    ids=str,
+)
+def test_large_groups_keep_the_word_rules(corpus, tune, rules):
+    options = {"by": "m.g", "per_million": True, "workers": 1, **rules}
+    tune(large_group=1 << 30)
+    in_one_table = rows_of(wcount.count("c", **options))
+    tune(large_group=40)
+    assert rows_of(wcount.count("c", **options)) == in_one_table != []
+
+
 def test_more_groups_than_a_task_holds_back(tune):
     tune(large_group=20, largest_table=1 << 20, smallest_task=1 << 20)
     rng = random.Random(2)

@@ -20,6 +20,8 @@ import array
 
 cdef enum:
     MOST_GROUPS = 256
+    # The word rules refuse only far longer stretches, so no error has to name a held text's file.
+    LONGEST_TEXT = 4 << 20
     SMALLEST_CHUNK = 64
     LARGEST_CHUNK = 32 << 10
 
@@ -114,7 +116,7 @@ cdef class HeldTexts:
         cdef size_t some = chunks.limit - chunks.at, each = self.chunk_size - sizeof(Chunk)
         cdef size_t needed = (size - min(some, size) + each - 1) // each * self.chunk_size
         self.offered += size
-        if not group or self.used + needed > self.room:
+        if not group or size > LONGEST_TEXT or self.used + needed > self.room:
             return False
         self.names.slots[group].count += size
         while size:

@@ -54,7 +54,7 @@ cdef class Rules:
     cdef bint marks_spellings  # A word that the steps change starts with its marked spelling.
     cdef bint filters, verbatim, keeps_small_letters, trims, drops_numbers
     cdef Normalizer normalizer, as_written, accents
-    cdef readonly Splitter splitter
+    cdef Splitter splitter
     cdef Memo dictionary, steps
     cdef Index stopwords, vocabulary
     cdef size_t min_length

@@ -39,7 +39,6 @@ class Rules:
     marks_unlisted: bool
     marks_stopwords: bool
     unicode_words: bool
-    splitter: Splitter | None
     def __init__(
         self,
         unicode_words: bool,

@@ -165,8 +165,7 @@ class CountJob:
         rules.marks_unlisted = plan.marks_unlisted
         rules.marks_stopwords = self.settings.inner_stopwords
         spare = min(context.memory // 2, memory) * plan.counters[0].has_large_groups
-        # A splitter may refuse a text, and could not name the file of one that was held back.
-        if rules.splitter or spare < _LARGE_GROUPS * tuning.large_group:
+        if spare < _LARGE_GROUPS * tuning.large_group:
             spare = 0
         memory = min(memory, context.memory - spare)
         with self.sinks(context, partitions) as sinks:

@@ -202,7 +202,8 @@ def _aggregator(
 
 def _has_large_groups(settings: Settings, keys: Keys, docs: bool) -> bool:
     """Tell whether each group could be counted as the plain count is, from its text alone."""
-    is_native = chosen(settings.tokenizer, settings.pattern)[0] in ("words", "whitespace")
+    tokenizer = chosen(settings.tokenizer, settings.pattern)[0]
+    is_native = tokenizer in ("words", "whitespace", "characters", "icu")
     is_of_words = isinstance(keys, Ngrams) and not (keys.reach or docs or "dp" in settings.measure)
     return is_native and is_of_words and bool(settings.by)
 
