@@ -145,7 +145,7 @@ def test_large_groups_are_counted_on_their_own(
 
 @pytest.mark.parametrize(
     "rules",
-    [{"language": "fr"}, {"tokenizer": "characters"}, {"vocabulary": {"the", "w1"}}],
+    [{"language": "fr"}, {"tokenizer": "characters"}, {"vocabulary": ["the", "w1"]}],
     ids=str,
 )
 def test_large_groups_keep_the_word_rules(corpus, tune, rules):

@@ -14,7 +14,8 @@ SMALLEST_TASK = 6 * MB
 _PARTITION_INPUT = 8 * MB
 _CACHED_PARTITIONS = 16
 _BUCKET_INPUT = MB
-_USUAL_BUCKETS = 1024
+_BUCKET_GROWTH = 32  # A bucket may grow eightfold in its table, which has a quarter of the memory.
+_USUAL_INPUT = 1000 * MB
 _CHUNKS_PER_WORKER = 4  # The parent and the worker have one each, and a thread is unpacking two.
 
 
@@ -26,7 +27,7 @@ class Needs(NamedTuple):
     streams: bool = False
     partitions: int = 1  # By default there are at least this many.
     spreads_evenly: bool = False  # If so, a few partitions will do, and their rows merge sooner.
-    buckets: int = _USUAL_BUCKETS
+    size: int | None = None  # The text has about this many bytes, if that is known.
     copied: int = 0  # The parent touches this much after a fork, and so holds it twice.
 
 
@@ -44,9 +45,10 @@ def partitions_for(size: int | None) -> int:
     return min(1 << (size // _PARTITION_INPUT).bit_length(), _CACHED_PARTITIONS)
 
 
-def buckets_for(size: int | None) -> int:
-    """Return enough buckets that each of this much input is added up within the CPU's caches."""
-    return _USUAL_BUCKETS if size is None else 1 << (size // _BUCKET_INPUT).bit_length()
+def buckets_for(size: int | None, task_memory: int) -> int:
+    """Return enough buckets that each is added up within the CPU's caches and the memory."""
+    each = min(_BUCKET_INPUT, task_memory // _BUCKET_GROWTH)
+    return 1 << ((_USUAL_INPUT if size is None else size) // each).bit_length()
 
 
 def share_out(settings: Settings, needs: Needs) -> Budget:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import TYPE_CHECKING, Any, cast
 
-from wcount.engine.budget import Budget, Needs, share_out
+from wcount.engine.budget import Budget, Needs, buckets_for, share_out
 from wcount.engine.monitor import Monitor
 from wcount.engine.runs import RunFile
 from wcount.engine.tasks import Allowance, Context, Executor, Lost, Outcome, Task, new_path, perform
@@ -138,8 +138,8 @@ class Engine:
         if not self.cluster:
             usual = max(usual // 2, 4) if needs.spreads_evenly else max(usual, needs.partitions)
         self.partitions = settings.partitions or usual
-        buckets = min(max(needs.buckets, self.partitions), settings.tuning.buckets)
-        tuning = settings.tuning._replace(buckets=buckets)
+        buckets = max(buckets_for(needs.size, budget.task_memory), self.partitions)
+        tuning = settings.tuning._replace(buckets=min(buckets, settings.tuning.buckets))
         self.allowance = Allowance(directory, budget.task_memory, tuning, settings.start)
         if is_tiny:
             self.shrink()

@@ -30,7 +30,7 @@ class EagerPhase(MapPhase):
             and (settings.executor, settings.schedule) == ("process", "largest")
         )
         self._begun: list[Source] = []
-        self._shares = 0, 0  # They were begun with so many workers and partitions.
+        self._shares = 0, 0, 0  # They were begun with so many workers, partitions and buckets.
         self._next_look = MOST_FILES
 
     def meanwhile(self, found: Sequence[Source]) -> None:
@@ -80,5 +80,6 @@ class EagerPhase(MapPhase):
             [(first + place, source) for place, source in streams],
         )
 
-    def _present_shares(self) -> tuple[int, int]:
-        return self._engine.budget.workers, self._engine.partitions
+    def _present_shares(self) -> tuple[int, int, int]:
+        engine = self._engine
+        return engine.budget.workers, engine.partitions, engine.allowance.tuning.buckets

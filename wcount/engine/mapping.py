@@ -8,7 +8,7 @@ from operator import countOf
 from typing import Any, TypeVar
 
 from wcount.engine.batching import Batch, Piece, Plan, batch_chunks, batch_texts, label_of, plan
-from wcount.engine.budget import Needs, buckets_for, partitions_for
+from wcount.engine.budget import Needs, partitions_for
 from wcount.engine.core import Engine
 from wcount.engine.map_task import MapJob, Mapped, map_task, reason_for, with_way_out
 from wcount.engine.tasks import Task
@@ -77,7 +77,7 @@ class MapPhase:
             worker=reading + job.memory,
             streams=has_streams,
             partitions=partitions_for(size),
-            buckets=buckets_for(size),
+            size=size,
             spreads_evenly=job.spreads_evenly,
             copied=listing * 2 // 3,
         )

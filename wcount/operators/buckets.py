@@ -16,6 +16,7 @@ from wcount.operators.stage_output import merged_by_key
 from wcount.operators.sums import Sum, reduce_sums
 
 _SMALLEST_TABLE = 128 << 10
+_TABLE_GROWTH = 8  # Runs grow at most this much in a table, and a small one is quicker to set up.
 
 
 class SumBuckets(NamedTuple):
@@ -33,16 +34,13 @@ class SumBuckets(NamedTuple):
         return Merger(runs, LAYOUT_BLOBS, False, context.tuning.run_block)
 
     def stream(self, scope: Scope) -> Iterator[bytes]:
-        context, share, top = scope.context, scope.share, self.top
+        context, share = scope.context, scope.share
         assert not share.has_foreign_keys, "only a cache mixes numbers of partitions"
-        dropper = BucketFilter(self.sums.min_count, top, scope.room)
-        # A small table is quicker to set up, and few keys come before a small --top.
-        memory = min(scope.room, _SMALLEST_TABLE + 4096 * top if top else 8 * share.size)
+        dropper = BucketFilter(self.sums.min_count, self.top, scope.room)
+        memory = min(scope.room, _SMALLEST_TABLE + _TABLE_GROWTH * share.size)
         with context.new_file() as file:
             sink = SpillWriter(file, 1)
-            table = SpillingTable(
-                sink, 1, max(memory, _SMALLEST_TABLE), context.tuning.run_block, False
-            )
+            table = SpillingTable(sink, 1, memory, context.tuning.run_block, False)
             for block in merged_by_key(context, share.runs):
                 table.add_rows(dropper.add(block))
             table.add_rows(dropper.finish())

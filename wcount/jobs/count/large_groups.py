@@ -5,6 +5,7 @@ holds its text back, and only then sees which groups are large.
 """
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import chain
 
 from wcount._native.count.word_counter import WordCounter
@@ -50,7 +51,12 @@ class LargeGroups:
         self._least, self._held = tuning.large_group, HeldTexts(memory * 3 // 8)
         self._spills = _JoinedSpills(sink, memory // 4, tuning.run_block)
         sizes = sink.partitions, memory * 3 // 8, tuning.run_block
-        self.counter = WordCounter(rules, tuning.scanner, self._spills, *sizes)
+        self._new_counter = partial(WordCounter, rules, tuning.scanner, self._spills, *sizes)
+        self._counter: WordCounter | None = None
+
+    @property
+    def overlong(self) -> int:
+        return self._counter.overlong if self._counter else 0
 
     def make_room(self, for_one_group: bool) -> None:
         """Call it before the next text's names are expected."""
@@ -92,7 +98,8 @@ class LargeGroups:
         self._spills.flush()
 
     def _count_alone(self, name: bytes, blocks: Iterable[Block]) -> None:
-        counter, self._spills.label = self.counter, label_of(name)
+        counter = self._counter = self._counter or self._new_counter()
+        self._spills.label = label_of(name)
         counter.begin_group(self._spills.label)
         for block in blocks:
             counter.feed(block)

@@ -208,7 +208,7 @@ class CountJob:
         context.spills += len(sinks.spills.spills)
         return Counted(
             sinks.spills.spills,
-            counter.overlong + (large.counter.overlong if large else 0),
+            counter.overlong + (large.overlong if large else 0),
             stream.document - 1 if stream else 0,
             tuple(stretches),
             tuple(sinks.groups.spills),

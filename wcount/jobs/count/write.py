@@ -18,7 +18,7 @@ from wcount.operators.stage_output import IndexedRun, Position, RowOrder, Table
 from wcount.system import storage
 from wcount.system.output import Gap, reserve
 
-_RANGES_PER_WORKER = 8
+_RANGES_PER_WORKER = 4
 _BLOCK_REREADS = 4
 _FIRST_ZERO = 1, b""
 _LABEL = "a range of rows"
