@@ -6,7 +6,7 @@ import random
 import pytest
 
 import wcount
-from wcount.engine import head_start
+from wcount.engine import budget, head_start
 from wcount.engine.core import Engine
 
 
@@ -68,3 +68,20 @@ def test_a_bad_file_among_the_first(tmp_path, tree, early):
 def test_a_budget_waits_for_the_whole_list(tmp_path, tree, early):
     rows(tmp_path, tree, workers=2, memory="200M")
     assert not early
+
+
+@pytest.mark.parametrize("memory", [400, 480])
+@pytest.mark.parametrize("options", [{"top": 3}, {"min_count": 1500}], ids=str)
+def test_a_stream_that_takes_memory_from_the_first_tasks(
+    tmp_path, tree, early, tune, monkeypatch, memory, options
+):
+    """The workers, partitions and buckets that they began with may then no longer hold."""
+    tune(buckets=8192, stream_chunk=16 << 20)
+    text = " ".join(
+        random.Random(2).choices([f"w{n}" for n in range(99)] + [*"abcdefgh"], k=150_000)
+    )
+    (tree / "zz.txt.gz").write_bytes(gzip.compress(text.encode()))
+    alone = rows(tmp_path, tree, workers=1, **options)
+    monkeypatch.setattr(budget, "usable_memory", lambda: memory << 20)
+    assert rows(tmp_path, tree, workers=2, **options) == alone
+    assert early

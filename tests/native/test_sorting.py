@@ -7,7 +7,8 @@ from itertools import chain
 
 import pytest
 
-from wcount._native.core.blocks import LAYOUT_COUNTS
+from wcount._native.core.blocks import LAYOUT_BLOBS, LAYOUT_COUNTS
+from wcount._native.count.bucket_filter import BucketFilter
 from wcount._native.count.spilling_table import SpillingTable, partition_of
 from wcount._native.rows.formatter import decode, encode_rows
 from wcount._native.sort.merger import Merger, cut_block, first_record
@@ -124,6 +125,37 @@ def test_one_chain_of_any_size_is_sorted(count):
     table.add_rows(encode_rows([(word, 1) for word in words], False))
     table.finish()
     assert [rows_of(spill[0]) for spill in sink.spills] == [[(word, 1) for word in sorted(words)]]
+
+
+def in_buckets(rows, buckets):
+    sink = Sink()
+    table = SpillingTable(sink, 1, 20_000, 200, False, buckets=buckets)
+    table.add_rows(encode_rows(rows, False))
+    table.finish()
+    return [spill[0] for spill in sink.spills]
+
+
+@pytest.mark.parametrize("room", [0, 9000, 1 << 20])
+def test_the_filter_of_buckets_drops_only_whole_keys_that_are_too_rare(room):
+    rng, sums, kept = random.Random(room), Counter(), Counter()
+    rows = [(f"w{int(rng.paretovariate(0.3)) % 900}", 1) for _ in range(4000)]
+    sums.update(word for word, _ in rows)
+    dropper = BucketFilter(5, 0, room)
+    blocks = [*map(dropper.add, Merger(in_buckets(rows, 16), LAYOUT_BLOBS, False, 300))]
+    for word, count in rows_of([*blocks, dropper.finish()]):
+        kept[word] += count
+    dropped = {word: count for word, count in sums.items() if word not in kept}
+    assert kept.items() <= sums.items()
+    assert max(dropped.values(), default=0) < 5
+    assert (dropper.distinct, dropper.words) == (len(dropped), sum(dropped.values()))
+    assert bool(dropped) == bool(room)  # A bucket that does not fit is passed on whole.
+
+
+def test_runs_with_different_numbers_of_buckets_are_refused():
+    dropper = BucketFilter(2, 0, 1 << 20)
+    dropper.add(in_buckets([("a", 1)], 4)[0][0])
+    with pytest.raises(ValueError, match="numbers of buckets"):
+        dropper.add(in_buckets([("a", 1)], 8)[0][0])
 
 
 def test_partitions_never_change():

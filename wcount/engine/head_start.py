@@ -67,12 +67,17 @@ class EagerPhase(MapPhase):
         self._begun += waiting[: len(batch.pieces)]
         engine.start_early(order, self._task(batch.pieces, batch.size, False))
 
-    def _cut(self, sources: Sequence[Source], smallest: int) -> Plan:
+    def plan(self, sources: Sequence[Source], parent_needs: int = 0) -> Plan:
+        planned = super().plan(sources, parent_needs)
         # A link may have led to one of them again, or a later file may need a worker's memory.
         is_start = self._begun == sources[: len(self._begun)]
-        if self._begun and not (is_start and self._shares == self._present_shares()):
-            self._engine.stop_tasks()
-            self._begun, self._batches = [], {}
+        if not self._begun or (is_start and self._shares == self._present_shares()):
+            return planned
+        self._engine.stop_tasks()
+        self._begun, self._batches = [], {}
+        return super().plan(sources, parent_needs)
+
+    def _cut(self, sources: Sequence[Source], smallest: int) -> Plan:
         first = len(self._begun)
         batches, streams = super()._cut(sources[first:], smallest)
         return Plan(

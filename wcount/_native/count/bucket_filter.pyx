@@ -31,7 +31,7 @@ cdef class BucketFilter:
 
     cdef BlockBuilder held, scratch, kept
     cdef Key seed
-    cdef size_t room, bucket, entries
+    cdef size_t room, buckets, bucket, entries
     cdef bint is_too_large
     cdef Py_ssize_t top
     cdef list best  # These are the leading keys so far, each after its negated count.
@@ -54,14 +54,17 @@ cdef class BucketFilter:
         cdef const uint8_t* end = at + len(block)
         cdef const uint8_t* records
         cdef uint64_t count = 0
-        cdef size_t bucket
+        cdef size_t bucket, last
         cdef Record record
         while at < end:
             at = get_record(at, end, BLOBS, &record)
             records = at and get_varint(at - record.value, at, &count)
             if records == NULL or record.length != BUCKET_KEY:
                 refuse_block()
-            bucket = record.key[0] << 8 | record.key[1]
+            bucket, last = record.key[0] << 8 | record.key[1], record.key[2] << 8 | record.key[3]
+            self.buckets = self.buckets or last + 1
+            if self.buckets != last + 1:
+                raise ValueError("the runs differ in their numbers of buckets")
             if bucket != self.bucket:
                 self.close_bucket()
                 self.bucket = bucket

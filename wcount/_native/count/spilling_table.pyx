@@ -113,7 +113,7 @@ cdef int drain_unsorted(SpillingTable self, size_t bucket, const Totals* totals)
         slot = totals.slots + i
         record = Record(text_of(slot), length_of(slot), slot.count, 0)
         if add_record(self.unsorted, &record) or i + 1 == totals.count:
-            if add_to_bucket(self.out.block, bucket, self.unsorted, i + 1 - first):
+            if add_to_bucket(self.out.block, bucket, self.buckets, self.unsorted, i + 1 - first):
                 self.out.flush()
             first = i + 1
     return 0
