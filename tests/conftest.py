@@ -27,6 +27,7 @@ TINY = Tuning(
     largest_fan_in=3,
     buckets=11,
     large_group=150,
+    short_record=8,
 )
 
 

@@ -156,6 +156,17 @@ def test_large_groups_keep_the_word_rules(corpus, tune, rules):
     assert rows_of(wcount.count("c", **options)) == in_one_table != []
 
 
+def test_a_large_group_that_the_word_rules_refuse_is_a_bad_file(tmp_path):
+    (tmp_path / "long.txt").write_text("l'a" * 6_000_000)
+    (tmp_path / "short.txt").write_text("bon jour")
+    options = {"by": "file", "language": "fr", "workers": 1}
+    with pytest.raises(InputError, match=r"long\.txt: a stretch"):
+        wcount.count(tmp_path, **options)
+    assert [*wcount.count(tmp_path, on_error="skip", **options)] == [
+        f"{tmp_path.as_posix()}/short.txt"
+    ]
+
+
 def test_more_groups_than_a_task_holds_back(tune):
     tune(large_group=20, largest_table=1 << 20, smallest_task=1 << 20)
     rng = random.Random(2)
@@ -251,6 +262,13 @@ def test_dp_of_lines_and_records_that_share_their_sizes(tmp_path, tune, seed):
         own = [counts[word] for counts in documents[group] if word in counts]
         assert (count, docs) == (sum(own), len(own))
         assert dp == pytest.approx(dispersion(word, documents[group]), abs=1e-6)
+
+
+@pytest.mark.parametrize("keys", [{}, {"match": "w*"}, {"window": 2}], ids=str)
+def test_dp_changes_no_other_column_where_a_file_is_empty(corpus, keys):
+    options = {"by": "file", "document": "line", **keys}
+    with_dp = rows_of(wcount.count("c", measure="tfidf,dp", **options))
+    assert [row[:-1] for row in with_dp] == rows_of(wcount.count("c", measure="tfidf", **options))
 
 
 def test_tfidf_and_rates_do_not_depend_on_the_filters(corpus):

@@ -54,8 +54,9 @@ class Tuning(NamedTuple):
     largest_table: int = 256 << 20
     smallest_range: int = 1 << 20
     largest_fan_in: int = 512
-    buckets: int = 8192  # A run takes fewer if its input is small.
+    buckets: int = 8192  # This number is the most. An Allowance has the one in use.
     large_group: int = 512 << 10
+    short_record: int = 64  # To hold back shorter ones for large groups costs more than it saves.
     hash_bits: int = 64  # with few, long n-grams collide
 
 

@@ -18,6 +18,7 @@ from wcount.inputs.record_batches import Packed
 from wcount.jobs.count.large_groups import LargeGroups, expect
 from wcount.jobs.count.plan import Grouping
 from wcount.options.grouping import GroupKey, needs_other_documents
+from wcount.words.feeders import TooLong
 
 _NEXT_LEVEL = b"\xff"  # No UTF-8 has it, and in a label it comes before all else.
 _LONGEST_LINE = 128 << 20
@@ -56,12 +57,11 @@ class Announcer:
     @contextmanager
     def announcing(self, part: Part, document: str) -> Iterator[tuple[Part, str, bytes | None]]:
         """Give the part as it is to be fed, its kind of document, and its group if it has one."""
-        self._is_pooled = self._grouping.has_pools and document != "file"
-        is_numbered = self._is_by_document or (self._grouping.has_documents and not self._is_pooled)
+        is_numbered = self._grouping.has_documents and self._number_documents(document)
         has_own_fields = self._has_fields and part.shared is None
         if has_own_fields and document == "file":
             raise needs_other_documents(",".join(key.argument or key.kind for key in self._keys))
-        differ = is_numbered or has_own_fields
+        differ = self._is_by_document or has_own_fields
         if self._grouping.has_conditions and part.records and document != "file" and not differ:
             passing = filter(lambda records: len(records.texts), part.records)
             if (first := next(passing, None)) is None:  # A file with none has no part in a group.
@@ -75,7 +75,7 @@ class Announcer:
             digest = blake2b(spelled(part.name), digest_size=8).digest()
             self._file = int.from_bytes(digest) or 1
         try:
-            if document == "file" or not (differ or self._grouping.has_totals):
+            if document == "file" or not (differ or is_numbered or self._grouping.has_totals):
                 names = self._names_of_file(part)
                 if self._large:
                     self._large.make_room(for_one_group=True)
@@ -94,8 +94,15 @@ class Announcer:
             else:
                 batches = _records_of(part, keeps_textless=self._is_by_document)
             yield part._replace(text=None, records=self._announced(part, batches)), "record", None
-        except LongName as error:
+        except (LongName, TooLong) as error:
             raise InputError(part.name, str(error)) from None
+
+    def _number_documents(self, document: str) -> bool:
+        """Set the last key, which tells a group's documents apart unless pools will do so."""
+        is_pooled = self._grouping.has_pools and document != "file"
+        self._keys[-1] = key = GroupKey("none" if is_pooled else "document")
+        self._namers[-1] = namer_of_files(key, self._grouping.composes_paths)
+        return not is_pooled
 
     def _announced(self, part: Part, batches: Iterator[_Documents]) -> Iterator[Records]:
         start, done, stream = 0 if part.first else part.start, 0, self._stream
@@ -125,9 +132,7 @@ class Announcer:
         if part.shared is not None:
             fields = (repeated(column.packed[0][:-1], count) for column in part.shared.groups)
         for key, name_of in zip(self._keys, self._namers, strict=True):
-            if key.kind == "document" and self._is_pooled:
-                columns.append(repeated(b"", count))
-            elif key.kind == "document":
+            if key.kind == "document":
                 of_part = numbered(name_of(part.name) + _NEXT_LEVEL, start, 1)[0][:-1]
                 names = numbered(of_part, first, count + documents.left_out)
                 columns.append(

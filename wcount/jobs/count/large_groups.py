@@ -21,7 +21,6 @@ from wcount.inputs.record_batches import Packed
 from wcount.options.settings import Tuning
 
 _LONGEST_HELD = 8  # A text of so many times a large group gains little from waiting for more.
-_RECORDS_IN_A_LARGE_GROUP = 8192  # If they are more, to hold them costs more than it saves.
 
 
 def expect(stream: TokenStream | None, grouper: Grouper, names: Packed, file: int = 0) -> None:
@@ -49,6 +48,7 @@ class LargeGroups:
     ) -> None:
         self._stream, self._grouper = stream, grouper
         self._least, self._held = tuning.large_group, HeldTexts(memory * 3 // 8)
+        self._shortest = tuning.short_record
         self._spills = _JoinedSpills(sink, memory // 4, tuning.run_block)
         sizes = sink.partitions, memory * 3 // 8, tuning.run_block
         self._new_counter = partial(WordCounter, rules, tuning.scanner, self._spills, *sizes)
@@ -65,7 +65,7 @@ class LargeGroups:
 
     def rest_of(self, names: Packed, texts: Column) -> Column:
         """Hold some of the records back. The stream is to get empty ones in their place."""
-        if len(texts.packed[0]) * _RECORDS_IN_A_LARGE_GROUP < self._least * len(texts):
+        if len(texts.packed[0]) < self._shortest * len(texts):
             return texts
         return Column(self._held.add_records(names, texts.packed))
 

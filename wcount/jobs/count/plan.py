@@ -105,11 +105,17 @@ def make_plan(
 
     aggregator = _aggregator(settings, keys, docs, is_labelled, has_matrix)
     seed = os.urandom(_SEED_SIZE) if aggregator == "hashes" else b""
-    in_buckets = (
-        sink == "list" and not (docs or of_lists) and _drops_rare_keys(settings, keys, aggregator)
+    is_packed = sink == "list" and not (docs or of_lists)
+    main = Counter(
+        keys,
+        aggregator,
+        docs,
+        is_total=not keys.is_selection,
+        seed=seed,
+        in_buckets=is_packed and _drops_rare_keys(settings, keys, aggregator),
+        has_large_groups=_has_large_groups(settings, keys, docs),
     )
-    traits = not keys.is_selection, seed, in_buckets, _has_large_groups(settings, keys, docs)
-    counters = [Counter(keys, aggregator, docs, False, *traits)]
+    counters = [main]
     if keys.is_selection:
         counters.append(Counter(WORDS, "tally"))
     if settings.pair_places or is_pair_matrix:
@@ -141,7 +147,7 @@ def make_plan(
         from wcount.jobs.count.hashes_first import HashesFirst
 
         stages[0] = stages[0]._replace(source=HashesFirst(sums, settings.top))
-    elif in_buckets:
+    elif main.in_buckets:
         from wcount.operators.buckets import SumBuckets
 
         stages[0] = stages[0]._replace(source=SumBuckets(sums, _small_top(settings)))
@@ -149,15 +155,24 @@ def make_plan(
 
 
 def grouping_of(settings: Settings) -> Grouping | None:
-    needs = group_keys(vars(settings)), "dp" in settings.measure, settings.totals
-    traits = bool(settings.where), settings.composes_paths, _has_pools(settings)
-    return Grouping(*needs, *traits) if any(needs) else None
+    keys, has_documents = group_keys(vars(settings)), "dp" in settings.measure
+    if not (keys or has_documents or settings.totals):
+        return None
+    return Grouping(
+        keys,
+        has_documents,
+        has_totals=settings.totals,
+        has_conditions=bool(settings.where),
+        composes_paths=settings.composes_paths,
+        has_pools=_has_pools(settings),
+    )
 
 
 def _has_pools(settings: Settings) -> bool:
-    """A pool needs a document's size, which for other keys than n-grams is not their number."""
-    others = settings.lookup, settings.dictionary, settings.near, settings.match or None
-    return "dp" in settings.measure and not settings.window and others == (None,) * len(others)
+    """A pool takes the number of a document's keys for its size. That suits only n-grams."""
+    named = settings.lookup, settings.dictionary, settings.near
+    has_other_keys = settings.window or settings.match or any(n is not None for n in named)
+    return "dp" in settings.measure and not has_other_keys
 
 
 def _keys(settings: Settings, rules: WordRules) -> Keys:
