@@ -114,6 +114,23 @@ def counted(rng, rules, data, ngram=None, **how):
     return sink.counts
 
 
+@pytest.mark.parametrize("scanner", SCANNERS)
+@pytest.mark.parametrize("budget", [1500, 40_000, 8 << 20])
+def test_long_words_that_differ_in_one_byte_stay_apart(scanner, budget):
+    """They meet in the same entries of the caches, and some come more than 127 times."""
+    rng, sink = random.Random(budget), Sink()
+    lengths = 15, 16, 17, 31, 32, 33, 47, 48, 49, 63, 64, 65, 100
+    words = ["a" * at + "b" + "a" * (size - at - 1) for size in lengths for at in range(size)]
+    words += ["a" * size for size in lengths]
+    rng.shuffle(words)
+    text = rng.choices(words, [1 / rank for rank in range(1, len(words) + 1)], k=60_000)
+    counter = WordCounter(Rules(False, "keep"), scanner, sink, 3, budget, 4096)
+    counter.feed(" ".join(text).encode())
+    counter.end_text()
+    counter.finish()
+    assert sink.counts == Counter(text)
+
+
 def random_block(rng, docs):
     stems = ["", "é", '"=\\\1', "x" * 7, "x" * 15, "x" * 23, "y" * 200]
     words = {rng.choice(stems) + str(rng.randrange(99)) for _ in range(rng.randint(1, 40))}

@@ -1,13 +1,14 @@
-# This index remembers where a Table's backlog last took each long word, so that a repeat adds to
-# that entry instead of making another. Markup and code repeat their long words, though mostly not
-# for long. The index is direct-mapped, and a newer word replaces an older one.
+# This index remembers where a Table's backlog last took each word that is too long for its caches,
+# so that a repeat adds to that entry instead of making another. Markup and logs repeat such words,
+# though mostly not for long. The index is direct-mapped, and a newer word replaces an older.
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp
 
 from .backlog cimport Backlog, Chain, append_to, chain_of
-from ..core.keys cimport folded_product, load, prefetch, same_bytes, unlikely
+from ..core.keys cimport prefetch, same_bytes, unlikely
 from ..text.scanner cimport CELLS_AT_ONCE
+from .wide cimport quick_hash
 
 cdef enum:
     COMPARED = 64  # A word of up to so many bytes is compared without a branch.
@@ -101,17 +102,6 @@ cdef inline int count_long_words(
         word.entry.key = append_to(backlog, word.chain, word.text, word.length, 1, NULL)
         word.entry.tag = word.tag if word.length <= LONGEST_SEEN else 0
     return passed_over
-
-
-cdef inline uint64_t quick_hash(const uint8_t* word, size_t length) noexcept nogil:
-    """Hash a sample, with no loop whose length could be mispredicted. Collisions are harmless."""
-    cdef const uint8_t* middle = word + (length - 16) // 2
-    cdef const uint8_t* last = word + length - 16
-    return (
-        folded_product(load(word), load(word + 8) ^ 0x9E3779B97F4A7C15ULL)
-        + folded_product(load(middle), load(middle + 8) ^ 0xBF58476D1CE4E5B9ULL)
-        + folded_product(load(last) + length, load(last + 8) ^ 0x94D049BB133111EBULL)
-    )
 
 
 cdef inline bint are_same(const uint8_t* a, const uint8_t* b, size_t length) noexcept nogil:

@@ -4,6 +4,7 @@ from .aggregator cimport Aggregator, KeyBatch
 from .backlog cimport Backlog, Presence
 from .frequent cimport Frequent
 from .recent cimport Recent
+from .wide cimport Wide
 from ..core.keys cimport Key
 from ..core.memory cimport Region
 from ..core.slots cimport Slot
@@ -21,6 +22,7 @@ cdef class Table(Aggregator):
     cdef const Scanner* scanner
     cdef Region memory, frequent_memory
     cdef Frequent frequent
+    cdef Wide wide
     cdef Recent recent
     cdef Backlog backlog
     cdef Key seed

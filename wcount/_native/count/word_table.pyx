@@ -1,8 +1,8 @@
 """A Table adds up keys within a fixed number of bytes. It is the base of SpillingTable.
 
-Frequent short keys are counted at once, in a cache (frequent.pxd). The rest wait in a backlog
-(backlog.pxd), where a repeated long key finds its earlier entry through an index (recent.pxd). A
-spill adds the backlog up, one chain at a time (chain_sums.pxd).
+Frequent keys are counted at once, in two caches (frequent.pxd, wide.pxd). The rest wait in a
+backlog (backlog.pxd), where a very long key finds its earlier entry through an index (recent.pxd).
+A spill adds the backlog up, one chain at a time (chain_sums.pxd).
 """
 
 from libc.stdint cimport UINT32_MAX, uint8_t, uint32_t, uint64_t
@@ -15,6 +15,7 @@ from .backlog cimport (
 from .frequent cimport handle_miss, count_in_detail, evict
 from .chain_sums cimport INDEX_ENTRIES_EACH, SumTable, add_up_chain
 from .recent cimport IndexEntry, count_long_words
+from .wide cimport WideEntry, count_wide_words, evict_wide_words
 from ..core.keys cimport PADDING, random_seed, unlikely
 from ..core.memory cimport HUGE_PAGE, release, reserve
 from ..core.slots cimport Slot
@@ -56,7 +57,7 @@ cdef class Table(Aggregator):
         self.entry_cost = sizeof(Slot) + SCRATCH + with_docs * sizeof(Presence)
         cdef size_t held = set_up_frequent(self, budget // 16)
         # Each frequent word becomes one more entry at a spill.
-        held += held + self.frequent.size // partitions * self.entry_cost
+        held += held + (self.frequent.size + self.wide.size) // partitions * self.entry_cost
         self.most_room = budget - min(held, budget // 2)
         # A new page costs more than a word that is spilled twice, so the room grows only with
         # spills.
@@ -116,6 +117,7 @@ cdef class Table(Aggregator):
         flush_evicted(self)
         for place in range(self.frequent.size):
             evict(&self.frequent, &self.backlog, place)
+        evict_wide_words(&self.wide, &self.backlog)
         for chain in range(self.backlog.partitions << self.backlog.first_bits):
             if self.backlog.chains[chain].entries:
                 drain_chain(self, chain)
@@ -139,13 +141,16 @@ cdef size_t set_up_frequent(Table table, size_t budget) except 0:
     cdef size_t cost = sizeof(CacheEntry) + table.with_docs * sizeof(Presence), size = MOST_FREQUENT
     while size > 4 and size * cost > budget:
         size //= 2
-    reserve(&table.frequent_memory, size * cost + sizeof(Presence), True)
+    table.wide.size = table.recent.size = 0 if table.with_docs else size // 2
+    cdef size_t held = size * cost + table.wide.size * sizeof(WideEntry)
+    reserve(&table.frequent_memory, held + PADDING, True)
     table.frequent.size = size
     table.frequent.cache = <CacheEntry*>table.frequent_memory.data
     if table.with_docs:
         table.frequent.presences = <Presence*>(table.frequent.cache + size)
-    table.recent.size = 0 if table.with_docs else size // 2
-    return size * cost + table.recent.size * sizeof(IndexEntry)
+    else:
+        table.wide.cache = <WideEntry*>(table.frequent.cache + size)
+    return held + table.recent.size * sizeof(IndexEntry)
 
 
 cdef int add_part(Table table, const KeyBatch* batch) except -1 nogil:
@@ -163,8 +168,11 @@ cdef int add_part(Table table, const KeyBatch* batch) except -1 nogil:
     )
     if frequent.evicted_count >= ENOUGH_EVICTED:
         flush_evicted(table)
-    return cells.long_count and count_long_words(
-        &table.recent, &table.backlog, batch.text, batch.edges, cells.long_words, cells.long_count,
+    cdef size_t longer = cells.long_count and count_wide_words(
+        &table.wide, &table.backlog, batch.text, batch.edges, cells.long_words, cells.long_count
+    )
+    return longer and count_long_words(
+        &table.recent, &table.backlog, batch.text, batch.edges, cells.long_words, longer,
         table.longest
     )
 
