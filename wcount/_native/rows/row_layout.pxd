@@ -14,7 +14,7 @@ from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy
 
 from ..core.blocks cimport refuse_block
-from ..core.keys cimport byte_swapped, leading_zeros, load, unlikely
+from ..core.keys cimport byte_swapped, leading_zeros, unlikely
 from ..core.records cimport BLOBS, Record, get_record, get_varint
 
 cdef enum:
@@ -55,33 +55,23 @@ cdef inline uint64_t big_endian(const uint8_t* at, size_t width, uint8_t flip) n
     return value
 
 
-cdef inline uint64_t big_endian_before(
-    const uint8_t* at, size_t width, uint8_t flip, const uint8_t* end
-) noexcept nogil:
-    """Do as `big_endian` does, but with one load where that stays before `end`."""
-    if unlikely(end - at < 8 or not 0 < width <= 8):
-        return big_endian(at, width, flip)
-    return (byte_swapped(load(at)) ^ -<uint64_t>(flip & 1)) >> 64 - 8 * width
-
-
 cdef inline const uint8_t* get_row(
     const uint8_t* at, const uint8_t* end, Row* row
 ) except NULL nogil:
     cdef Record record
     cdef size_t width
-    cdef const uint8_t* readable = end
     end = get_record(at, end, BLOBS, &record)
     if end == NULL or record.length < 3 or not record.value or record.key[0] + 2u > record.length:
         refuse_block()
     at = record.key + 1 + record.key[0]
-    row.group = big_endian_before(record.key + 1, record.key[0], 0, readable)
+    row.group = big_endian(record.key + 1, record.key[0], 0)
     row.rank = 255 - at[0]
     at += 1
     if unlikely(row.rank >= SMALL_RANK):
         width = row.rank - SMALL_RANK
         if width > <size_t>(record.key + record.length - at):
             refuse_block()
-        row.rank = big_endian_before(at, width, 255, readable)
+        row.rank = big_endian(at, width, 255)
         at += width
     row.word, row.word_length = at, record.key + record.length - at
     row.blob, row.blob_size = end - record.value, record.value
