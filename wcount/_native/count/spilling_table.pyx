@@ -1,8 +1,8 @@
 """This is the usual aggregator: a Table that spills one sorted run for each hash partition.
 
-Counts and merges use it for keys of any kind that are in no group. It writes records of the layout
-COUNTS, or DOCS if documents are counted. Given a number of `buckets`, it sorts the keys only into
-those, as buckets.pxd describes.
+Counts and merges use it for keys of any kind that are in no group, or all in the one group that
+`prefix` names. It writes records of the layout COUNTS, or DOCS if documents are counted. Given a
+number of `buckets`, it sorts the keys only into those, as buckets.pxd describes.
 """
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t

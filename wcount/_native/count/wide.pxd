@@ -1,5 +1,5 @@
 # This cache counts a Table's frequent words of 16 to 48 bytes, as frequent.pxd does the shorter
-# ones, and by the same rule. In Cyrillic, Greek or Indic text, a third of all words are so long.
+# ones, and by the same rule. Where a letter takes two or three bytes, many words are so long.
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
