@@ -65,3 +65,8 @@ cdef inline uint8_t* room_in(BlockBuilder block, size_t size) except NULL nogil:
 cdef inline uint8_t* put_bytes(uint8_t* out, const uint8_t* data, size_t size) noexcept nogil:
     memcpy(out, data, size)
     return out + size
+
+
+cdef inline int append_bytes(BlockBuilder block, const uint8_t* data, size_t size) except -1 nogil:
+    block.size = put_bytes(room_in(block, size), data, size) - block.data
+    return 0

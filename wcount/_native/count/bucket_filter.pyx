@@ -7,7 +7,7 @@ One that outgrows the memory is passed on as it is.
 cimport cython
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
-from ..core.blocks cimport BlockBuilder, add_record, put_bytes, refuse_block, room_in
+from ..core.blocks cimport BlockBuilder, add_record, append_bytes, put_bytes, refuse_block, room_in
 from ..core.chunks cimport Chunk
 from ..core.keys cimport Key, compare_text, random_seed, unlikely
 from ..core.records cimport BLOBS, COUNTS, Record, add_checked, get_record, get_varint
@@ -81,9 +81,11 @@ cdef class BucketFilter:
         if not self.is_too_large and 2 * self.held.size + self.entries * ENTRY_COST > self.room:
             self.is_too_large = True
             if self.held.size > sizeof(Chunk):
-                append(self.kept, self.held.data + sizeof(Chunk), self.held.size - sizeof(Chunk))
+                append_bytes(
+                    self.kept, self.held.data + sizeof(Chunk), self.held.size - sizeof(Chunk)
+                )
             self.held.size = sizeof(Chunk)
-        return append(self.kept if self.is_too_large else self.held, records, size)
+        return append_bytes(self.kept if self.is_too_large else self.held, records, size)
 
     cdef int close_bucket(self) except -1:
         cdef size_t most = self.entries + 2  # Slot 0 is blank, and one more must stay vacant.
@@ -138,8 +140,3 @@ cdef class BucketFilter:
             self.least, self.bound_size = -count, len(key)
             put_bytes(self.bound, key, len(key))
         return 0
-
-
-cdef inline int append(BlockBuilder block, const uint8_t* data, size_t size) except -1:
-    block.size = put_bytes(room_in(block, size), data, size) - block.data
-    return 0

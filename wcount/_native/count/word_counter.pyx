@@ -9,7 +9,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp
 
 from .aggregator cimport KeyBatch
-from ..core.blocks cimport put_bytes, room_in
+from ..core.blocks cimport append_bytes
 from ..core.keys cimport Key, prefetch
 from ..core.slots cimport Slot, length_of, text_of
 from ..keymakers.key_maker cimport KeyMaker, arrange_spellings
@@ -67,11 +67,9 @@ cdef class WordCounter(Tokenizer):
         """Spill the words from now on as those of a group. The counter must hold none."""
         cdef SpillingTable table
         cdef bytes prefix = label + b"\0"
-        cdef size_t size = len(prefix)
         for table in self.piece_table, self.word_table:
             table.prefix.size = table.total = 0
-            put_bytes(room_in(table.prefix, size), prefix, size)
-            table.prefix.size = size
+            append_bytes(table.prefix, prefix, len(prefix))
 
     @property
     def total(self):

@@ -8,7 +8,7 @@ from cpython cimport array
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
-from ..core.blocks cimport BlockBuilder, put_bytes, room_in
+from ..core.blocks cimport BlockBuilder, append_bytes, put_bytes, room_in
 from ..core.chunks cimport Chunk, ChunkList, append_chunk, bytes_of, first_chunk
 from ..core.dictionary cimport Dictionary, close_dictionary, number_texts, open_dictionary
 from ..core.keys cimport random_seed
@@ -75,7 +75,7 @@ cdef class HeldTexts:
             group = self.number_of(name + name_ends[i], name_ends[i + 1] - name_ends[i] - 1)
             size = ends[i + 1] - ends[i]
             size = 1 if self.hold(group, text + ends[i], size) else size
-            rest.size = put_bytes(room_in(rest, size), text + ends[i + 1] - size, size) - rest.data
+            append_bytes(rest, text + ends[i + 1] - size, size)
             offsets.data.as_longlongs[i + 1] = rest.size
         return rest.take(), offsets
 

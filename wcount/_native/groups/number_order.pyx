@@ -14,7 +14,7 @@ cimport cython
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp
 
-from ..core.blocks cimport BlockBuilder, put_bytes, refuse_block, room_in
+from ..core.blocks cimport BlockBuilder, append_bytes, put_bytes, refuse_block, room_in
 from ..core.records cimport Record, get_record, put_varint
 from ..core.slots cimport Slot, length_of, long_key, text_of
 from ..count.aggregator cimport SpillBuilder
@@ -208,8 +208,7 @@ cdef class NumberSorter:
         cdef uint8_t* start = room_in(self.held, 2 * length + 64 * ORDER_KEY_EXTRA)
         cdef uint8_t* out = start
         self.label.size = 0
-        put_bytes(room_in(self.label, length), at, length)
-        self.label.size = length
+        append_bytes(self.label, at, length)
         while at < end:
             stop = level_end(at, end)
             if levels & 1 and at < stop:

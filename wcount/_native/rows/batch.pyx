@@ -11,7 +11,7 @@ from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memchr, memcmp, memset
 
-from ..core.blocks cimport BlockBuilder, add_record, put_bytes, refuse_block, room_in
+from ..core.blocks cimport BlockBuilder, add_record, append_bytes, refuse_block, room_in
 from ..core.keys cimport PADDING, Key, hash_padded, partition_seed, scaled
 from ..core.records cimport BLOBS, COUNTS, DOCS, Record, add_checked, get_record
 from .row_layout cimport KEY_SEPARATOR, MOST_FIGURES, Row, get_figures, get_row
@@ -311,7 +311,7 @@ cdef class BatchBuilder:
         """Name the group of the next row, unless it is that of the row before."""
         if self.named.size and (<uint64_t*>(self.named.data + self.named.size - 8))[0] == group:
             return 0
-        self.names.size = put_bytes(room_in(self.names, length), name, length) - self.names.data
+        append_bytes(self.names, name, length)
         (<uint64_t*>room_in(self.named, 8))[0] = group
         (<int64_t*>room_in(self.name_ends, 8))[0] = self.names.size
         self.named.size += 8
